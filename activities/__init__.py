@@ -1,0 +1,1 @@
+"""All I/O of a run: the adapters that calls go through."""

@@ -1,0 +1,119 @@
+"""What passes between a run and a backend: one attempt at a call, and its result."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from dagdefs.errors import shorten
+from dagdefs.model import Model, Omittable
+from dagdefs.values import Json
+
+CALL_ACTIVITY = "call"
+
+
+class Effect(StrEnum):
+    READ = "read"
+    IDEMPOTENT = "idempotent"
+    """Changes something, but is safe to repeat."""
+    UNSAFE = "unsafe"
+    """Is sent at most once."""
+
+
+class Delivery(StrEnum):
+    """What a failed attempt tells of whether the backend acted."""
+
+    REFUSED = "refused"
+    """It surely did not: the call was never sent, or was turned down."""
+    ANSWERED = "answered"
+    """It answered with an error, and may have acted first."""
+    UNKNOWN = "unknown"
+    """Its answer was lost or late."""
+
+
+class AdapterProfile(Model):
+    """The facts about an adapter that a plan may hold. Hosts and secrets are not among them."""
+
+    kind: str
+    read_only: bool = False
+    """The adapter itself prevents writes, so every call through it is a read."""
+    task_queue: Omittable[str] = None
+    """Set where the backend is a Temporal activity, which the workflow schedules itself."""
+    wait_ms: Omittable[int] = None
+    """How long such an activity may wait for a worker."""
+
+
+class RunData(Model):
+    """Data that crosses Temporal. Past `inline_bytes` it is kept in its run's blob store."""
+
+    request_id: str
+    inline_bytes: int
+
+
+class Call(Model):
+    """One attempt, with its templates filled in."""
+
+    node_id: str
+    adapter: str
+    args: dict[str, Json]
+    effect: Effect
+    timeout_ms: int
+    idempotency_key: str
+    fallback: int = 0
+    """0 for the node's own adapter, then 1, 2, ... for its fallbacks."""
+
+
+class CallFailure(Model):
+    code: str
+    message: str
+    """Reaches the flow's caller, so it holds no URL, secret or error body."""
+    delivery: Delivery
+    retryable: bool = False
+    retry_after_ms: Omittable[int] = None
+
+
+class CallError(Exception):
+    """Raised by an adapter to fail an attempt."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        delivery: Delivery,
+        *,
+        retryable: bool = False,
+        retry_after_ms: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.failure = CallFailure(
+            code=code,
+            message=shorten(message),
+            delivery=delivery,
+            retryable=retryable,
+            retry_after_ms=retry_after_ms,
+        )
+
+
+WORKER_LOST = CallFailure(
+    code="worker_lost",
+    message="The worker stopped before the call was answered.",
+    delivery=Delivery.UNKNOWN,
+)
+WITHDRAWN = CallFailure(
+    code="cancelled", message="The call was cancelled.", delivery=Delivery.REFUSED
+)
+
+
+class CallOrder(RunData):
+    """The input of the `call` activity."""
+
+    call: Call
+
+
+class CallReport(RunData):
+    """The result of the `call` activity or, with a `failure`, the detail of its error."""
+
+    started_at: datetime
+    duration_ms: int
+    value: Json = None
+    failure: Omittable[CallFailure] = None
+    call: Omittable[Call] = None
+    """Repeated by a local activity, whose input history does not keep."""

@@ -1,0 +1,36 @@
+"""What can go wrong: problems in a definition, and errors in a run."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dagdefs import limits
+from dagdefs.model import Model
+
+
+class Problem(Model):
+    """One reason why a definition is refused."""
+
+    code: str
+    message: str
+    node_ids: tuple[str, ...] = ()
+    line: int | None = None
+
+
+class InvalidDefinition(Exception):
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__("; ".join(problem.message for problem in self.problems))
+
+
+class FlowError(Exception):
+    """Fails the node that raises it. The flow's caller sees `code` and `message`."""
+
+    def __init__(self, code: str, message: str, evidence: dict[str, Any] | None = None) -> None:
+        self.code = code
+        self.message = shorten(message)
+        self.evidence = evidence
+        super().__init__(self.message)
+
+
+def shorten(text: str, most: int = limits.MESSAGE_CHARS) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

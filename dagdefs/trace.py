@@ -1,0 +1,139 @@
+"""What is known of a run: its `composite_trace`, its answer and the data behind them."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from dagdefs.calls import Call
+from dagdefs.model import Model, Omittable
+from dagdefs.values import Json
+
+
+class RunStatus(StrEnum):
+    RUNNING = "running"
+    OK = "ok"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    TERMINATED = "terminated"
+    TIMED_OUT = "timed_out"
+
+
+class NodeStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    OK = "ok"
+    FALLBACK = "fallback"
+    PARTIAL = "partial"
+    SKIPPED = "skipped"
+    ERROR = "error"
+    CANCELLED = "cancelled"
+
+
+class SkipReason(StrEnum):
+    BRANCH_NOT_TAKEN = "branch_not_taken"
+    FILTERED = "filtered"
+    DEPENDENCY_SKIPPED = "dependency_skipped"
+    UPSTREAM_FAILED = "upstream_failed"
+    SLOT_MISSING = "slot_missing"
+    RUN_FAILED = "run_failed"
+
+
+class Request(Model):
+    """What a run was started with."""
+
+    body: Json = None
+    headers: dict[str, str] = {}
+    """Only those that the flow reads, by lower-case name."""
+    query: dict[str, str | list[str]] = {}
+    """A name that is given several times has a list."""
+
+
+class Answer(Model):
+    """What a response node gave."""
+
+    status: int
+    headers: dict[str, str] = {}
+    body: Json = None
+
+
+class Failure(Model):
+    code: str
+    message: str
+    node_id: Omittable[str] = None
+
+
+class Ending(Model):
+    """How a run ended: all that its caller is told."""
+
+    status: RunStatus
+    answer: Omittable[Answer] = None
+    """None if the run did not succeed, or reached no response node."""
+    error: Omittable[Failure] = None
+    skipped_slots: tuple[str, ...] = ()
+
+
+class Attempt(Model):
+    adapter: Omittable[str] = None
+    fallback: Omittable[int] = None
+    """Which of the slot's fallbacks this was, from 1."""
+    started_at: datetime
+    duration_ms: Omittable[int] = None
+    """Absent while the attempt is in flight."""
+    error: Omittable[str] = None
+
+
+class NodeTrace(Model):
+    node_id: str
+    type: str
+    layer: int
+    status: NodeStatus
+    reason: Omittable[str] = None
+    """Why it was skipped or cancelled, or the code of its error."""
+    caused_by: Omittable[str] = None
+    """The node where that reason arose."""
+    message: Omittable[str] = None
+    """An error in words, or what the node logged."""
+    adapter: Omittable[str] = None
+    started_at: Omittable[datetime] = None
+    duration_ms: Omittable[int] = None
+    attempts: Omittable[tuple[Attempt, ...]] = None
+    evidence: Omittable[dict[str, Json]] = None
+    """What a predicate compared."""
+
+
+class Trace(Model):
+    """The `composite_trace`. It lists every node, layer by layer."""
+
+    schema_version: Literal[1] = 1
+    request_id: str
+    flow: str
+    version: int
+    status: RunStatus
+    started_at: datetime
+    total_ms: int
+    """While the run is open, up to its latest event."""
+    branch_taken: dict[str, str]
+    business_key: Omittable[str] = None
+    error: Omittable[Failure] = None
+    skipped_slots: tuple[str, ...] = ()
+    nodes: tuple[NodeTrace, ...]
+
+
+class Echo(StrEnum):
+    """An output that is recorded elsewhere already, and so is not recorded again."""
+
+    INPUT = "input"
+    KEYED_INPUTS = "keyed_inputs"
+    REPLY = "reply"
+
+
+class NodeData(Model):
+    """The values that one node took and gave. `dagdefs.record.RunRecord` follows the pointers."""
+
+    inputs: dict[str, str] = {}
+    """Its live primary inputs: each node's id, by the key that a merge would give it."""
+    calls: tuple[Call, ...] = ()
+    """What it sent: once for its own adapter, and once for each fallback that it tried."""
+    output: Json = None
+    echo: Omittable[Echo] = None

@@ -1,0 +1,106 @@
+"""JSON values as they move through a run."""
+
+import codecs
+import math
+import re
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import pydantic_core
+
+from dagdefs import limits
+from dagdefs.errors import FlowError
+
+Json: TypeAlias = Any
+
+_NUMERIC_TEXT = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
+_TYPE_NAMES = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    int: "number",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+}
+
+
+def parse_json(data: bytes) -> Json:
+    """Read JSON from outside. Raises `invalid_json`, or `too_large` past a limit."""
+    try:
+        value = pydantic_core.from_json(data.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise _too_deep() from None
+        raise FlowError("invalid_json", f"Not valid JSON: {error}.") from None
+    try:
+        weigh(value)
+    except TypeError as error:
+        raise FlowError("invalid_json", f"Not valid JSON: {error}.") from None
+    return value
+
+
+def dump_json(value: Json) -> bytes:
+    return pydantic_core.to_json(value)
+
+
+def as_text(value: Json) -> str:
+    """Text as it is; anything else as JSON."""
+    return value if isinstance(value, str) else dump_json(value).decode()
+
+
+def as_decimal(value: Json) -> Decimal | None:
+    """A number or numeric text, exactly. A double counts as its shortest decimal form."""
+    if type(value) is int:
+        return Decimal(value)
+    if type(value) is float:
+        return Decimal(repr(value))
+    if type(value) is str and _NUMERIC_TEXT.fullmatch(value):
+        return Decimal(value)
+    return None
+
+
+def type_name(value: Json) -> str:
+    return _TYPE_NAMES[type(value)]
+
+
+def weigh(value: Json, most: int = limits.BUILT_VALUE_BYTES) -> int:
+    """The least that `value` can take as JSON, in bytes.
+
+    Stops at a limit, since a small graph of shared parts can unfold to any size. Raises TypeError
+    for what JSON cannot hold.
+    """
+    size = 0
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        below: list[Json] = []
+        for item in level:
+            kind = type(item)
+            if kind is str:
+                size += len(item) + 2
+            elif kind is dict:
+                size += sum(map(len, item)) + 4 * len(item) + 1
+                below += item.values()
+            elif kind is int:
+                size += item.bit_length() // 4 + 1
+            elif kind is list:
+                size += len(item) + 1
+                below += item
+            elif kind is bool or item is None or (kind is float and math.isfinite(item)):
+                size += 3
+            else:
+                raise TypeError("a number is out of range" if kind is float else f"{kind} in JSON")
+            if size > most:
+                raise too_large("A value", most)
+        if not below:
+            return size
+        level = below
+    raise _too_deep()
+
+
+def too_large(subject: str, most: int) -> FlowError:
+    return FlowError("too_large", f"{subject} is over the limit of {limits.in_mib(most)}.")
+
+
+def _too_deep() -> FlowError:
+    return FlowError("too_large", f"A value is nested over the limit of {limits.NESTING} levels.")
