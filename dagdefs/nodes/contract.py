@@ -1,0 +1,145 @@
+"""What a node type declares, and what it may ask of whoever drives the run."""
+
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, StringConstraints
+
+from dagdefs.calls import AdapterProfile, Call, CallFailure
+from dagdefs.evidence import Evidence
+from dagdefs.model import Model
+from dagdefs.scope import Scope
+from dagdefs.trace import Answer, Echo
+from dagdefs.values import Json
+
+OUT = "out"
+ANY_NAME = "*"
+
+
+class PortType(StrEnum):
+    ANY = "any"
+    OBJECT = "object"
+    ARRAY = "array"
+    STRING = "string"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+
+    def fits(self, other: "PortType") -> bool:
+        return self is other or PortType.ANY in (self, other)
+
+
+class Join(Enum):
+    """How a node takes its inputs. `dagdefs.joins` has the rules."""
+
+    GATED = auto()
+    """Skipped if an input lies on a branch that was not taken."""
+    ANY = auto()
+    """Runs if any input is live."""
+    ALL = auto()
+    """Runs only if every input is live."""
+    FIRST = auto()
+    """Runs on the first live input, without waiting for the others."""
+    CATCH = auto()
+    """As GATED, but runs on a failure too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sleep:
+    ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """The end of a `Call` or a `Sleep`."""
+
+    value: Json = None
+    failure: CallFailure | None = None
+    size: int = 0
+    """Bytes that the value took on the wire, which count towards the run's limit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    value: Json
+    port: str | None = OUT
+    """The one output that fires. None drops the value, as a filter does."""
+    evidence: Evidence | None = None
+    message: str | None = None
+    """Goes to the log and the trace."""
+    fallback_from: str | None = None
+    """The code of the error that `value` stands in for."""
+    answer: Answer | None = None
+    """For the flow's caller."""
+    echo: Echo | None = None
+    """Set where history holds `value` already."""
+
+
+Steps = Generator[Call | Sleep, Reply, Result]
+Adapters = Mapping[str, AdapterProfile]
+
+
+def _check_identifier(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError("should be letters, digits and underscores, and not start with a digit")
+    return name
+
+
+NodeId = Annotated[str, StringConstraints(max_length=100), AfterValidator(_check_identifier)]
+
+
+class Position(Model):
+    x: float
+    y: float
+
+
+class Node(Model):
+    """Subclass this to add a node type. Its docstring and fields go into the catalog."""
+
+    type_name: ClassVar[str]
+    category: ClassVar[str] = "plugin"
+    accepts: ClassVar[PortType | None] = PortType.ANY
+    """The type of its primary inputs. None for the flow's entry, which has none."""
+    ports: ClassVar[Mapping[str, PortType]] = {OUT: PortType.ANY}
+    """Its outputs. One named `*` stands for any number of named ports."""
+    join: ClassVar[Join] = Join.GATED
+    waits: ClassVar[Literal["call", "timer"] | None] = None
+    """What its `run` yields, if anything. A call may also sleep between attempts."""
+
+    id: NodeId
+    type: str
+    label: str | None = None
+    position: Position | None = None
+
+    def run(self, scope: Scope) -> Result | Steps:
+        """Runs in workflow code: it must be quick, pure and leave its inputs unchanged.
+
+        Raise FlowError to fail. To wait, be a generator that yields `Call` or `Sleep`.
+        """
+        raise NotImplementedError
+
+    def key(self) -> str:
+        """What its output is called in a merge."""
+        return self.id
+
+    def input_type(self) -> PortType | None:
+        return self.accepts
+
+    def output_types(self) -> Mapping[str, PortType]:
+        return self.ports
+
+    def adapters(self) -> Iterable[str]:
+        return ()
+
+    def faults(self, adapters: Adapters) -> Iterable[tuple[str, str]]:
+        """The code and message of what is wrong with it, given the operator's adapters."""
+        return ()
+
+    def is_required(self) -> bool:
+        """Whether skipping it makes the run partial."""
+        return False
+
+    def on_missing_slots(self) -> Literal["pass", "flag", "allow"]:
+        """What it does about required slots that were skipped above it."""
+        return "pass"

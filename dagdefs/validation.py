@@ -1,0 +1,57 @@
+"""Turns pydantic's errors into problems that say how to mend a file."""
+
+import difflib
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from dagdefs.errors import Problem, shorten
+from dagdefs.reading import Document, Path
+
+_OWN_CODES = {"unresolved_reference"}
+_PHRASES = {
+    "missing": "is required",
+    "extra_forbidden": "is not a known field",
+    "model_type": "should be a mapping",
+    "dict_type": "should be a mapping",
+    "list_type": "should be a list",
+    "tuple_type": "should be a list",
+    "string_type": "should be text",
+}
+
+
+def problems_of(
+    error: ValidationError, document: Document, at: Path = (), node_id: str | None = None
+) -> list[Problem]:
+    """`at` is where the validated value stands in the document. No message repeats a value."""
+    return [
+        Problem(
+            code=detail["type"] if detail["type"] in _OWN_CODES else "invalid_definition",
+            message=shorten(_sentence(detail, at, node_id)),
+            node_ids=() if node_id is None else (node_id,),
+            line=document.line((*at, *detail["loc"])),
+        )
+        for detail in error.errors(include_url=False)
+    ]
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append, or nothing."""
+    close = difflib.get_close_matches(word[:100], known, n=1)
+    return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def _sentence(detail: ErrorDetails, at: Path, node_id: str | None) -> str:
+    path = detail["loc"] if node_id else (*at, *detail["loc"])
+    field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+    phrase = _PHRASES.get(detail["type"]) or _as_predicate(detail["msg"])
+    if node_id is None:
+        return f"`{field}` {phrase}." if field else f"The file {phrase}."
+    return f"In `{node_id}`, `{field}` {phrase}." if field else f"`{node_id}` {phrase}."
+
+
+def _as_predicate(message: str) -> str:
+    for subject in ("Value error, ", "Input ", "String ", "Tuple ", "List "):
+        message = message.removeprefix(subject)
+    return message.replace(" after validation", "")
