@@ -1,0 +1,1 @@
+"""Everything that `tracewalk dev` runs on one machine."""

@@ -1,0 +1,43 @@
+"""Find and claim ports on the loopback interface."""
+
+import errno
+import socket
+
+from tracewalk.errors import CommandError
+
+LOOPBACK = "127.0.0.1"
+
+
+def free_port() -> int:
+    """Return a port on which nothing listens just now."""
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def claim(port: int, flag: str) -> socket.socket:
+    """Listen on `port`, or raise an error that names it and the `flag` that changes it."""
+    if not 0 <= port <= 65535:
+        raise CommandError(f"{port} is not a port. Give {flag} a number up to 65535.")
+    # asyncio turns Nagle's algorithm off only for sockets that name their protocol.
+    listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        # Without this, the last run's closed connections would hold the port for a minute.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((LOOPBACK, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        state = "is in use" if error.errno == errno.EADDRINUSE else f"is barred ({error.strerror})"
+        raise CommandError(f"Port {port} {state}. Choose another with {flag}.") from error
+    return listener
+
+
+def require_free(port: int, flag: str) -> None:
+    """Check a port on which another program is about to listen."""
+    claim(port, flag).close()
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((LOOPBACK, port)) == 0
