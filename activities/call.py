@@ -1,0 +1,96 @@
+"""The `call` activity: one attempt at a call through any adapter."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from activities.adapter import Adapter, AdapterConfig
+from activities.attempt import Attempt
+from activities.gate import Gate
+from dagdefs.calls import CALL_ACTIVITY, CallError, CallFailure, CallOrder, CallReport, Delivery
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 2.0
+
+
+class Caller:
+    """A worker's adapters, with the activity that calls them."""
+
+    def __init__(
+        self, configs: Mapping[str, AdapterConfig], kinds: Mapping[str, type[Adapter]]
+    ) -> None:
+        self._adapters = {name: kinds[config.kind](config) for name, config in configs.items()}
+        self._gates = {name: Gate(config) for name, config in configs.items()}
+
+    @activity.defn(name=CALL_ACTIVITY)
+    async def call(self, order: CallOrder) -> CallReport:
+        is_local = activity.info().is_local
+        heartbeat = None if is_local else _Heartbeat()
+        try:
+            report = await self._attempt(order, is_local)
+        finally:
+            if heartbeat:
+                heartbeat.stop()
+        if report.failure:
+            raise _failed(order, report, report.failure)
+        return report
+
+    async def close(self) -> None:
+        await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
+
+    async def _attempt(self, order: CallOrder, is_local: bool) -> CallReport:
+        attempt = Attempt(order.call)
+        value = failure = None
+        try:
+            value = await attempt.make(*self._find(order.call.adapter))
+        except CallError as error:
+            failure = error.failure
+        return CallReport(
+            request_id=order.request_id,
+            inline_bytes=order.inline_bytes,
+            started_at=attempt.started_at,
+            duration_ms=attempt.duration_ms,
+            value=value,
+            failure=failure,
+            call=order.call if is_local else None,
+        )
+
+    def _find(self, name: str) -> tuple[Adapter, Gate]:
+        if name not in self._adapters:
+            message = f"The worker's adapters file has no adapter `{name}`."
+            raise CallError("unknown_adapter", message, Delivery.REFUSED)
+        return self._adapters[name], self._gates[name]
+
+
+class _Heartbeat:
+    """The first beat comes after a whole interval, so a quick call sends none."""
+
+    def __init__(self) -> None:
+        self._schedule()
+
+    def stop(self) -> None:
+        self._timer.cancel()
+
+    def _schedule(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, self._beat)
+
+    def _beat(self) -> None:
+        activity.heartbeat()
+        self._schedule()
+
+
+def _failed(order: CallOrder, report: CallReport, failure: CallFailure) -> ApplicationError:
+    call = order.call
+    where = f"run {order.request_id}, node {call.node_id}, adapter {call.adapter}"
+    logger.warning("Call failed with %s (%s): %s", failure.code, where, failure.message)
+    return ApplicationError(
+        failure.message,
+        report,
+        type=failure.code,
+        non_retryable=True,
+        category=ApplicationErrorCategory.BENIGN,  # Or the SDK logs a traceback.
+    )

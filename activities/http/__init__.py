@@ -1,0 +1,1 @@
+"""The `http` kind. Only `adapter` and `config` load outside a worker."""
