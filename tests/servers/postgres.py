@@ -76,7 +76,7 @@ class Postgres:
         """Shut down cleanly: clients are told, and the next start needs no recovery."""
         self._process.send_signal(signal.SIGINT)
         await asyncio.to_thread(self._process.wait)
-        self._process.stop()
+        await self.kill()
 
     async def kill(self):
         """End every server process at once, as a crash does. The next start replays the log."""

@@ -16,8 +16,8 @@ def free_port() -> int:
 
 def claim(port: int, flag: str) -> socket.socket:
     """Listen on `port`, or raise an error that names it and the `flag` that changes it."""
-    if not 0 <= port <= 65535:
-        raise CommandError(f"{port} is not a port. Give {flag} a number up to 65535.")
+    if not 1 <= port <= 65535:
+        raise CommandError(f"{port} is not a port. Give {flag} a number from 1 to 65535.")
     # asyncio turns Nagle's algorithm off only for sockets that name their protocol.
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     try:

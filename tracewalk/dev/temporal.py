@@ -6,8 +6,8 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -26,6 +26,7 @@ TEMPORAL_CLI = Package(
 )
 DATABASE = "temporal.db"
 LOG = "temporal.log"
+UNFINISHED = "temporal.unfinished"  # Marks a database that has not yet served anything.
 START_TIMEOUT_S = 60
 HANDOVER_TIMEOUT_S = 1
 
@@ -49,9 +50,13 @@ class TemporalServer:
     def pid(self) -> int:
         return self._process.pid
 
+    @property
+    def running(self) -> bool:
+        return self._process.running
+
     async def wait(self) -> None:
         """Return when the server has ended."""
-        while self._process.running:  # noqa: ASYNC110
+        while self.running:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 
     def failure(self, what_happened: str) -> CommandError:
@@ -85,17 +90,13 @@ async def temporal_server(
     with _open_log(data_dir) as log:
         await _take_over(log, data_dir)
         _check_ports(port, ui_port)
+        _discard_unfinished_database(data_dir)
         arguments = _arguments(port, ui_port, search_attributes)
-        process: TetheredProcess | None = None
-        try:
-            with _whole_database(data_dir):
-                process = _launch(binary, arguments, log, data_dir)
-                server = TemporalServer(port, ui_port, data_dir / LOG, process)
-                await _until_ready(server, search_attributes)
+        with _launch(binary, arguments, log, data_dir) as process:
+            server = TemporalServer(port, ui_port, data_dir / LOG, process)
+            await _until_ready(server, search_attributes)
+            (data_dir / UNFINISHED).unlink(missing_ok=True)
             yield server
-        finally:
-            if process:
-                process.stop()
 
 
 def _open_log(data_dir: Path) -> IO[bytes]:
@@ -129,17 +130,13 @@ def _check_ports(port: int, ui_port: int | None) -> None:
         require_free(ui_port, "--ui-port")
 
 
-@contextmanager
-def _whole_database(data_dir: Path) -> Iterator[None]:
-    """Temporal creates its tables only in a new file, so drop one that it never finished."""
-    unfinished = data_dir / "temporal.unfinished"
-    if unfinished.exists():
+def _discard_unfinished_database(data_dir: Path) -> None:
+    """Temporal creates its tables only in a new file, so it cannot finish one that it began."""
+    if (data_dir / UNFINISHED).exists():
         for file in data_dir.glob(f"{DATABASE}*"):
             file.unlink()
     if not (data_dir / DATABASE).exists():
-        unfinished.touch()
-    yield
-    unfinished.unlink(missing_ok=True)
+        (data_dir / UNFINISHED).touch()
 
 
 def _arguments(port: int, ui_port: int | None, search_attributes: Mapping[str, str]) -> list[str]:
@@ -175,7 +172,7 @@ async def _until_ready(server: TemporalServer, search_attributes: Mapping[str, s
     try:
         async with asyncio.timeout(START_TIMEOUT_S):
             while not await is_ready(server.port, search_attributes):
-                if not server._process.running:
+                if not server.running:
                     raise server.failure("stopped while starting")
                 await asyncio.sleep(0.02)
     except TimeoutError:

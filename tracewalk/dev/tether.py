@@ -4,7 +4,7 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 # The shell forks a watcher and then becomes the server, so the pid that we hold is the server's.
 # The watcher reads a pipe that only we can write to. However we end, the kernel closes that pipe,
@@ -37,6 +37,12 @@ class TetheredProcess:
             **popen_options,
         )
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
     @property
     def pid(self) -> int:
         return self._process.pid
@@ -52,5 +58,5 @@ class TetheredProcess:
         self._process.wait()
 
     def stop(self) -> None:
-        """Close the pipe, as our own death would, and wait for the server to end."""
-        self._process.communicate()
+        """Wake the watcher, as our own death would, and wait for the server to end."""
+        self._process.communicate(b"\n")  # Closing is not enough while a fork of ours has the pipe.
