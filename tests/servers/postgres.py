@@ -5,6 +5,7 @@ import os
 import pwd
 import shutil
 import signal
+import stat
 import subprocess
 import tempfile
 import time
@@ -22,6 +23,10 @@ POSTGRESQL = Package(
     alternative="Without a network, install PostgreSQL and put `postgres` on PATH.",
 )
 USER = "tracewalk"
+
+# PostgreSQL refuses to run as root, so root runs it as `nobody`, who cannot enter root's home.
+AS_ROOT = os.geteuid() == 0
+CACHE = Path("/var/cache/tracewalk") if AS_ROOT else None
 
 
 class Postgres:
@@ -90,8 +95,8 @@ class Postgres:
 
     async def _create(self):
         self._process_options = {"cwd": self._home, "env": {"LC_ALL": "C"}}
-        self._bin = _installed_programs() or await self._fetched_programs()
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+        self._bin = _installed_programs() or await fetch(POSTGRESQL, CACHE)
+        if AS_ROOT:
             nobody = pwd.getpwnam("nobody")
             os.chown(self._home, nobody.pw_uid, nobody.pw_gid)
             self._process_options |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
@@ -103,10 +108,6 @@ class Postgres:
             stdout=subprocess.DEVNULL,
             **self._process_options,
         )
-
-    async def _fetched_programs(self):
-        # Root's cache is closed to the user who will run the server, so root uses the home.
-        return await fetch(POSTGRESQL, self._home / "cache" if os.geteuid() == 0 else None)
 
     async def _accepts_connections(self):
         try:
@@ -121,4 +122,8 @@ def _installed_programs():
     """Look on PATH, then where Debian keeps the server."""
     on_path = [Path(found).resolve()] if (found := shutil.which("postgres")) else []
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"), reverse=True)
-    return next((server.parent for server in on_path + debian), None)
+    return next((server.parent for server in on_path + debian if _can_run(server)), None)
+
+
+def _can_run(program):
+    return not AS_ROOT or all(folder.stat().st_mode & stat.S_IXOTH for folder in program.parents)
