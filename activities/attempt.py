@@ -69,15 +69,17 @@ class Attempt:
             try:
                 await asyncio.wait([task], timeout=left)
             except asyncio.CancelledError:
-                if self._call.effect is Effect.READ or not _workflow_cancelled():
+                must_finish = self._call.effect is not Effect.READ and _workflow_cancelled()
+                if not must_finish and not task.done():
                     raise
 
     def _abandon(self, task: asyncio.Task[Json]) -> None:
         self._progress.abandoned = True
         task.cancel()
-        # The timer also keeps the task alive while it cleans up.
-        last_word = asyncio.get_running_loop().call_later(_CLEAN_UP_SECONDS, task.cancel)
-        task.add_done_callback(lambda _: last_word.cancel())
+        # A clean-up that hangs is cancelled in turn. Until then, the timer keeps the task alive.
+        again = asyncio.get_running_loop().call_later(_CLEAN_UP_SECONDS, task.cancel)
+        task.add_done_callback(lambda _: again.cancel())
+        # asyncio logs an exception that nobody fetched, with its text.
         task.add_done_callback(lambda _: task.cancelled() or task.exception())
 
     async def _ask(self, adapter: Adapter) -> Json:

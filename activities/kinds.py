@@ -3,7 +3,8 @@
 from activities.activity import ActivityAdapter
 from activities.adapter import Adapter
 from activities.http.adapter import HttpAdapter
+from activities.sql.adapter import SqlAdapter
 
 BUILT_IN_KINDS: dict[str, type[Adapter]] = {
-    adapter.Args.kind: adapter for adapter in (HttpAdapter, ActivityAdapter)
+    adapter.Args.kind: adapter for adapter in (HttpAdapter, SqlAdapter, ActivityAdapter)
 }

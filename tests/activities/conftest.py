@@ -1,6 +1,8 @@
 import json
 import socket
+from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 
 from activities.adapter_file import read_adapters
@@ -61,3 +63,28 @@ def silent_port():
     """Takes connections, and never says a word."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         yield listener.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def database_url(postgres_url):
+    with psycopg.connect(postgres_url, autocommit=True) as server:
+        server.execute("CREATE DATABASE adapters")
+    return urlsplit(postgres_url)._replace(path="/adapters").geturl()
+
+
+@pytest.fixture
+def database(database_url):
+    """A connection to an `orders` table that has one row."""
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute("""
+            DROP SCHEMA public CASCADE;
+            CREATE SCHEMA public;
+            CREATE TABLE orders (id serial PRIMARY KEY, item text UNIQUE, price numeric);
+            INSERT INTO orders (item, price) VALUES ('tea', 2.5);
+        """)
+        yield connection
+
+
+@pytest.fixture
+def sql(dial, database, database_url):
+    return lambda **entry: dial(**{"kind": "sql", "url": database_url} | entry)
