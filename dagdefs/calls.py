@@ -115,5 +115,3 @@ class CallReport(RunData):
     duration_ms: int
     value: Json = None
     failure: Omittable[CallFailure] = None
-    call: Omittable[Call] = None
-    """Repeated by a local activity, whose input history does not keep."""

@@ -44,7 +44,7 @@ def compare(found: Json, op: Operator, value: Json, on_missing: str | None, subj
         if left is None or type(left) is not type(right):
             message = f"{subject} is {type_name(found)}, and `{op}` needs two numbers or two dates."
             raise FlowError("not_comparable", message)
-        return bool(ORDERINGS[op](left, right))  # type: ignore[arg-type]
+        return bool(ORDERINGS[op](left, right))
     if op in (Operator.EQ, Operator.NEQ):
         return _equal(found, value) == (op is Operator.EQ)
     if op in (Operator.IN, Operator.NOT_IN):

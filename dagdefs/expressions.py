@@ -17,7 +17,7 @@ from dagdefs.scope import Reference, Scope
 from dagdefs.validation import did_you_mean
 from dagdefs.values import Json
 
-Ast = dict[str, Any]
+Ast = Any  # jmespath's tree of dicts, each with a `type`, a `value` and `children`.
 
 # In these, only the first child starts from the outer value. The others see what it gave.
 _CHAINS = {
@@ -68,14 +68,18 @@ class Expression:
             case ("request", *_):
                 advice = 'use `request.body`, `request.query` or `request.headers."<name>"`'
             case _:
-                advice = "start from `request`, `nodes`, `input` or `deps`, and put text in 'quotes'"
+                advice = (
+                    "start from `request`, `nodes`, `input` or `deps`, and put text in 'quotes'"
+                )
         message = f"reads `{'.'.join(map(str, path)) or '@'}`: {advice}"
         raise PydanticCustomError("unresolved_reference", "{message}", {"message": message})
 
 
 def _parse(source: str) -> Ast:
     if len(source) > limits.EXPRESSION_CHARS:
-        raise ValueError(f"has an expression over the limit of {limits.EXPRESSION_CHARS} characters")
+        raise ValueError(
+            f"has an expression over the limit of {limits.EXPRESSION_CHARS} characters"
+        )
     try:
         with warnings.catch_warnings(action="ignore"):  # For `text` written without JSON's quotes.
             ast: Ast = jmespath.compile(source).parsed
@@ -158,6 +162,6 @@ class _Interpreter(TreeInterpreter):
             self._scope.spend_on(left)
         literals = [{"type": "literal", "value": side} for side in (left, right)]
         try:
-            return super().visit_comparator({**node, "children": literals}, value)
+            return super().visit_comparator(node | {"children": literals}, value)
         except TypeError:  # Text against a number, for which the specification gives null.
             return None

@@ -38,7 +38,9 @@ def parse_field_path(text: str) -> FieldPath:
         if step["index"]:
             path.append(int(step["index"]))
         else:
-            path.append(json.loads(step["quoted"]) if step["quoted"] else step["name"] or step["raw"])
+            path.append(
+                json.loads(step["quoted"]) if step["quoted"] else step["name"] or step["raw"]
+            )
         position = step.end()
     return tuple(path)
 

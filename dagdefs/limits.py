@@ -10,6 +10,7 @@ CONNECTIONS = 50_000
 CALLS = 5_000  # A call costs about seven history events, and Temporal allows 51 200.
 ATTEMPTS = 20
 FALLBACKS = 10
+PROBLEMS = 1_000
 
 PAYLOAD_BYTES = 20 * MIB  # A request's body, or a backend's result once decompressed.
 BUILT_VALUE_BYTES = 64 * MIB
@@ -17,6 +18,7 @@ RUN_BYTES = 256 * MIB
 ACTIVITY_INPUT_BYTES = MIB  # Another team's worker cannot read our blob store.
 NESTING = 128
 HEADER_CHARS = 8_000
+BUSINESS_KEY_CHARS = 255
 MESSAGE_CHARS = 2_000
 
 EXPRESSION_CHARS = 4_000

@@ -103,7 +103,9 @@ class Comparison(Model):
             raise ValueError(f"needs a `value` for `{self.operator}`; for null, use `absent`")
         is_fixed = not self.value.expressions
         if self.operator in ORDERINGS and is_fixed and orderable(self.value.source) is None:
-            raise ValueError(f"needs a number or an ISO 8601 date as the `value` of `{self.operator}`")
+            raise ValueError(
+                f"needs a number or an ISO 8601 date as the `value` of `{self.operator}`"
+            )
 
     def expectation(self, scope: Scope) -> Evidence:
         assert self.operator is not None
@@ -130,7 +132,9 @@ class Predicate(Comparison, Subject):
                 return [inherit(member) for member in part]
             return {"data_source": fields["data_source"]} | part if isinstance(part, dict) else part
 
-        return fields | {key: inherit(fields[key]) for key in ("all", "any", "not") if key in fields}
+        return fields | {
+            key: inherit(fields[key]) for key in ("all", "any", "not") if key in fields
+        }
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:

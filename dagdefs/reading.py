@@ -17,7 +17,7 @@ from dagdefs.values import Json, dump_json, weigh
 Path = tuple[str | int, ...]
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]*)")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _WORDS = (
     dict.fromkeys(("true", "True", "TRUE"), True)
     | dict.fromkeys(("false", "False", "FALSE"), False)
@@ -224,7 +224,7 @@ def _scalar(event: yaml.ScalarEvent) -> Json:
     text = event.value
     if event.style or event.tag:
         return text
-    if not _NUMBER.fullmatch(text):
+    if not NUMBER.fullmatch(text):
         return _WORDS.get(text, text)
     try:
         return int(text) if _INTEGER.fullmatch(text) else _number(text)
@@ -238,4 +238,6 @@ def _refuse_syntax(error: yaml.MarkedYAMLError) -> NoReturn:
     if error.context_mark and mark and error.context_mark.line != mark.line:
         context += f" from line {error.context_mark.line + 1}"
     hint = " Indent with spaces, not tabs." if "cannot start any token" in str(error) else ""
-    _refuse(f"Not valid YAML or JSON: {error.problem}{context}.{hint}", mark and mark.line + 1)
+    _refuse(
+        f"Not valid YAML or JSON: {error.problem}{context}.{hint}", mark.line + 1 if mark else None
+    )

@@ -1,7 +1,7 @@
 """Turns pydantic's errors into problems that say how to mend a file."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -36,9 +36,9 @@ def problems_of(
     ]
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append, or nothing."""
-    close = difflib.get_close_matches(word[:100], known, n=1)
+def did_you_mean(word: str, known: Collection[str]) -> str:
+    """A sentence to append, or nothing. A long list would be slow to search for each fault."""
+    close = difflib.get_close_matches(word[:100], known, n=1) if len(known) <= 200 else []
     return f" Did you mean `{close[0]}`?" if close else ""
 
 

@@ -58,7 +58,9 @@ class Fallback(Target):
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        if self.model_fields_set != {"value"} and ("value" in self.model_fields_set or not self.adapter):
+        if self.model_fields_set != {"value"} and (
+            "value" in self.model_fields_set or not self.adapter
+        ):
             raise ValueError("should have either `adapter` and `args`, or `value`")
         return self
 

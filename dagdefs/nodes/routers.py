@@ -19,7 +19,7 @@ class Filter(Predicate, Node):
 
     def run(self, scope: Scope) -> Result:
         holds, evidence = self.judge(scope)
-        return Result(scope.input, OUT if holds else None, evidence)
+        return Result(scope.input, OUT if holds else None, evidence | {"holds": holds})
 
 
 class Case(Comparison):

@@ -1,0 +1,87 @@
+"""Runs one node's own code, and keeps whatever it does from escaping as an exception."""
+
+import logging
+from collections.abc import Generator
+
+from dagdefs import limits
+from dagdefs.calls import Call, Effect
+from dagdefs.errors import FlowError
+from dagdefs.graph import Vertex
+from dagdefs.nodes.contract import ANY_NAME, OUT, PortType, Reply, Result, Sleep, Steps
+from dagdefs.scope import Scope
+from dagdefs.trace import Echo
+from dagdefs.values import type_name, weigh
+
+logger = logging.getLogger(__name__)
+
+Progress = Call | Sleep | Result | FlowError
+
+
+class Execution:
+    def __init__(self, vertex: Vertex, scope: Scope) -> None:
+        self.vertex = vertex
+        self.scope = scope
+        self.waiting_on: Call | Sleep | None = None
+        self.size = 0
+        """Bytes that its latest step took in or built."""
+        self._steps: Steps | None = None
+
+    def advance(self, reply: Reply | None = None) -> Progress:
+        self.size = reply.size if reply else 0
+        try:
+            progress = self._resume(reply) if reply else self._begin()
+            self._check(progress)
+        except FlowError as error:
+            return error
+        except Exception as error:
+            node = self.vertex.node
+            logger.exception("The %s node %s has a fault", node.type, node.id)
+            return FlowError("internal_error", f"{node.type} raised {type(error).__name__}.")
+        return progress
+
+    def is_writing(self) -> bool:
+        return isinstance(self.waiting_on, Call) and self.waiting_on.effect is not Effect.READ
+
+    def echo_of(self, result: Result) -> Echo | None:
+        if result.echo is None and result.value is self.scope.inputs:
+            return Echo.KEYED_INPUTS
+        return result.echo or (Echo.INPUT if result.value is self.scope.input else None)
+
+    def _begin(self) -> Call | Sleep | Result:
+        node = self.vertex.node
+        if (takes := node.input_type()) not in (None, PortType.ANY):
+            for key, value in self.scope.inputs.items():
+                if type_name(value) != takes:
+                    message = f"`{node.id}` takes {takes}, but `{key}` gave {type_name(value)}."
+                    raise FlowError("type_mismatch", message)
+        begun = node.run(self.scope)
+        if not isinstance(begun, Generator):
+            return begun
+        self._steps = begun
+        return self._resume(None)
+
+    def _resume(self, reply: Reply | None) -> Call | Sleep | Result:
+        assert self._steps is not None
+        try:
+            return self._steps.send(reply) if reply else next(self._steps)
+        except StopIteration as end:
+            result: Result = end.value
+            return result
+
+    def _check(self, progress: Call | Sleep | Result) -> None:
+        if isinstance(progress, Call):
+            self.size += weigh(progress.args)
+        elif isinstance(progress, Result):
+            self._check_result(progress)
+        elif not 0 < progress.ms <= 32 * limits.DURATION_MS:
+            raise ValueError(f"cannot sleep for {progress.ms} ms")
+
+    def _check_result(self, result: Result) -> None:
+        ports = self.vertex.node.output_types() or {OUT: PortType.ANY}
+        if result.port is not None and result.port not in ports and ANY_NAME not in ports:
+            raise ValueError(f"no port {result.port}")
+        self.size += weigh(result.evidence) if result.evidence else 0
+        if self.echo_of(result) is None:
+            self.size += weigh(result.value)
+        elif result.value is self.scope.inputs:
+            weigh(result.value)  # It is not stored again, but it is new and may be past a limit.

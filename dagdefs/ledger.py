@@ -1,0 +1,107 @@
+"""What one run has gathered so far, and what that adds up to when it ends."""
+
+import contextlib
+
+from dagdefs import limits
+from dagdefs.errors import FlowError
+from dagdefs.graph import Edge, Graph, Vertex
+from dagdefs.nodes.contract import Result
+from dagdefs.nodes.response import Response
+from dagdefs.scope import Scope
+from dagdefs.templates import Text
+from dagdefs.trace import Answer, Ending, Failure, Request, RunStatus
+from dagdefs.values import Json
+
+
+class Ledger:
+    def __init__(self, graph: Graph, request_id: str, request: Request) -> None:
+        self._graph = graph
+        self._request_id = request_id
+        self._request = request
+        self._outputs: dict[str, Json] = {}
+        self._answers: dict[int, Answer] = {}
+        self._stop: Ending | None = None
+        self._uncaught: list[Failure] = []
+        self._cost_a_response: list[Failure] = []
+        # Required slots, as bit sets of vertex indexes.
+        self._skipped = self._excused = self._flagged = 0
+
+    def scope_for(self, vertex: Vertex, live: list[Edge], failure: Failure | None) -> Scope:
+        """Only the data that the node is connected to, or names."""
+        outputs = self._outputs
+
+        def by_key(edges: list[Edge]) -> dict[str, Json]:
+            return {edge.source.key: outputs[edge.source.node.id] for edge in edges}
+
+        takes_deps = any(edge.connection.use_result for edge in vertex.inputs)
+        return Scope(
+            self._request_id,
+            self._request,
+            self._graph.plan.adapters,
+            inputs=by_key([edge for edge in live if edge.is_primary]),
+            nodes={name: outputs[name] for name in vertex.reads_nodes if name in outputs},
+            slots={name: outputs[it] for name, it in vertex.reads_slots if it in outputs},
+            deps=by_key([it for it in live if it.connection.use_result]) if takes_deps else None,
+            failure=failure,
+        )
+
+    def note_result(self, vertex: Vertex, result: Result) -> None:
+        self._outputs[vertex.node.id] = result.value
+        if result.answer:
+            self._answers[vertex.index] = result.answer
+
+    def note_skip(self, vertex: Vertex, because: Failure | None) -> None:
+        if vertex.node.is_required():
+            self._skipped |= 1 << vertex.index
+        if because and isinstance(vertex.node, Response):
+            self._cost_a_response.append(because)
+
+    def note_uncaught(self, failure: Failure) -> None:
+        self._uncaught.append(failure)
+
+    def account_for(self, missing_slots: int, excused: bool) -> None:
+        if excused:
+            self._excused |= missing_slots
+        else:
+            self._flagged |= missing_slots
+
+    def stop(self, status: RunStatus, error: Failure | None) -> None:
+        if not (self._stop or self._uncaught):
+            self._stop = Ending(status=status, error=error)
+
+    def culprit(self) -> str | None:
+        """The node whose failure halted the run."""
+        return self._uncaught[0].node_id if self._uncaught and not self._stop else None
+
+    def business_key(self) -> str | None:
+        template = self._graph.business_key
+        return render_business_key(template, self._request, self._outputs) if template else None
+
+    def ending(self) -> Ending:
+        """Ties go to the earliest node in the plan, never to the one that finished first."""
+        if self._stop:
+            return self._stop
+        if failures := self._uncaught or ([] if self._answers else self._cost_a_response):
+            first = min(
+                failures, key=lambda failure: self._graph.by_id[failure.node_id or ""].index
+            )
+            return Ending(status=RunStatus.FAILED, error=first)
+        missing = f"{self._skipped & ~self._excused | self._flagged:b}"[::-1]
+        names = [
+            it.key for it, bit in zip(self._graph.vertices, missing, strict=False) if bit == "1"
+        ]
+        return Ending(
+            status=RunStatus.PARTIAL if names else RunStatus.OK,
+            answer=self._answers[min(self._answers)] if self._answers else None,
+            skipped_slots=tuple(names),
+        )
+
+
+def render_business_key(template: Text, request: Request, outputs: dict[str, Json]) -> str | None:
+    """None until the nodes that it reads have run. Without its data, a run goes on unnamed."""
+    if any(to == "node" and name not in outputs for to, name in template.references()):
+        return None
+    with contextlib.suppress(FlowError):
+        key = template.render(Scope("", request, nodes=outputs))
+        return key.replace("\0", "")[: limits.BUSINESS_KEY_CHARS] or None
+    return None

@@ -1,0 +1,43 @@
+"""What the scheduler tells whoever drives it, besides asking for calls."""
+
+from dataclasses import dataclass
+
+from dagdefs.calls import Call
+from dagdefs.model import Model
+from dagdefs.trace import Echo, NodeStatus
+from dagdefs.values import Json
+
+
+class Outcome(Model):
+    """A node has begun to wait (`running`), or has settled. History keeps these."""
+
+    node_id: str
+    status: NodeStatus
+    reason: str | None = None
+    caused_by: str | None = None
+    message: str | None = None
+    port: str | None = None
+    """The way that a router went."""
+    evidence: dict[str, Json] | None = None
+    inputs: dict[str, str] | None = None
+    """Given once, by the first outcome of a node that ran."""
+    output: Json = None
+    echo: Echo | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StartTimer:
+    node_id: str
+    ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Abort:
+    """A node's call or timer is no longer wanted."""
+
+    node_id: str
+    awaited: bool
+    """It is a write: withdraw it only if it has not begun, and deliver its reply either way."""
+
+
+Event = Outcome | Call | StartTimer | Abort

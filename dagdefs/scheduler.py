@@ -1,0 +1,268 @@
+"""Walks one run through a graph. It does no I/O and reads no clock: its driver does both.
+
+    while (ending := scheduler.ending()) is None:
+        while event := scheduler.next_event():
+            ...  # Record an Outcome. Carry out a Call, StartTimer or Abort.
+        scheduler.deliver(node_id, reply)  # Once something has finished.
+
+A node is undecided until its connections have marks, then held if it is a call that must wait its
+turn, then running, then settled. It settles exactly once.
+"""
+
+import heapq
+from collections import Counter, deque
+from dataclasses import replace
+from typing import Any
+
+from dagdefs import limits
+from dagdefs.calls import WITHDRAWN, Call
+from dagdefs.errors import FlowError
+from dagdefs.evidence import Evidence
+from dagdefs.execution import Execution, Progress
+from dagdefs.graph import Edge, Graph, Vertex
+from dagdefs.joins import Mark, State, judge, leaving
+from dagdefs.ledger import Ledger
+from dagdefs.nodes.contract import Join, Reply, Result, Sleep
+from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
+from dagdefs.scope import BYTES_PER_STEP
+from dagdefs.trace import Ending, Failure, NodeStatus, Request, RunStatus, SkipReason
+from dagdefs.values import too_large
+
+RACE_LOST = "race_lost"
+_STEPS_PER_NODE = 50
+
+
+class Scheduler:
+    def __init__(self, graph: Graph, request_id: str, request: Request) -> None:
+        self.ledger = Ledger(graph, request_id, request)
+        self.work = 0
+        """Steps spent so far, the same on every replay. One is about a microsecond."""
+        self._graph = graph
+        self._events: deque[Event] = deque()
+        self._marks: dict[Edge, Mark] = {}
+        self._verdicts: dict[Vertex, Mark] = {}
+        self._unmarked = [len(vertex.inputs) for vertex in graph.vertices]
+        self._consumers = [len(vertex.outputs) for vertex in graph.vertices]
+        self._race_winners: dict[Vertex, Edge] = {}
+        self._settled: set[Vertex] = set()
+        self._decidable = [0]  # Heaps of vertex indexes, so that earlier layers go first.
+        self._held: list[int] = []
+        self._running: dict[Vertex, Execution] = {}
+        self._calls_by_layer: Counter[int] = Counter()
+        self._winding_down: dict[Vertex, str] = {}
+        self._halted = False
+        self._bytes = 0
+
+    def next_event(self) -> Event | None:
+        """None when nothing more can happen until a reply is delivered."""
+        while not self._events:
+            if self._decidable:
+                self._decide(self._graph.vertices[heapq.heappop(self._decidable)])
+            elif self._held and self._has_turn(self._graph.vertices[self._held[0]]):
+                self._begin(self._graph.vertices[heapq.heappop(self._held)])
+            else:
+                return None
+        return self._events.popleft()
+
+    def deliver(self, node_id: str, reply: Reply) -> None:
+        vertex = self._graph.by_id[node_id]
+        if vertex in self._winding_down and reply.failure == WITHDRAWN:
+            self._cancel(vertex, self._winding_down[vertex])
+        elif execution := self._running.get(vertex):
+            self._proceed(execution, execution.advance(reply))
+
+    def stop(self, status: RunStatus, error: Failure | None = None) -> None:
+        """End the run early. Nothing new starts, and only writes that have begun will finish."""
+        if len(self._settled) < len(self._graph.vertices):
+            self.ledger.stop(status, error)
+            self._halted = True
+            for vertex in list(self._running):
+                self._interrupt(vertex, error.code if error else status)
+
+    def ending(self) -> Ending | None:
+        is_over = len(self._settled) == len(self._graph.vertices) and not self._events
+        return self.ledger.ending() if is_over else None
+
+    # Deciding whether a node runs
+
+    def _decide(self, vertex: Vertex) -> None:
+        if vertex in self._settled:
+            return
+        arrivals = self._arrivals(vertex)
+        verdict = self._verdicts[vertex] = judge(vertex, arrivals)
+        if verdict.failure and verdict.state is State.FAILED and vertex.node.join is Join.FIRST:
+            self._fail(vertex, verdict.failure)
+        elif verdict.state is not State.LIVE:
+            self._skip(vertex, verdict)
+        elif vertex.node.waits == "call":
+            heapq.heappush(self._held, vertex.index)
+        else:
+            self._begin(vertex)
+
+    def _arrivals(self, vertex: Vertex) -> dict[Edge, Mark]:
+        edges = [self._race_winners[vertex]] if vertex in self._race_winners else vertex.inputs
+        return {edge: self._marks[edge] for edge in edges}
+
+    def _live_inputs(self, vertex: Vertex) -> list[Edge]:
+        return [edge for edge, mark in self._arrivals(vertex).items() if mark.state is State.LIVE]
+
+    def _has_turn(self, vertex: Vertex) -> bool:
+        if self._halted or vertex in self._settled:
+            return True
+        earliest = min(self._calls_by_layer, default=vertex.layer)
+        if self._graph.waits_for_layers and earliest < vertex.layer:
+            return False
+        return self._calls_by_layer.total() < limits.PARALLEL_CALLS
+
+    # Running it
+
+    def _begin(self, vertex: Vertex) -> None:
+        if vertex in self._settled:
+            return
+        verdict = self._verdicts[vertex]
+        if self._halted:
+            self._skip(vertex, verdict.dead(SkipReason.RUN_FAILED, self.ledger.culprit()))
+            return
+        scope = self.ledger.scope_for(vertex, self._live_inputs(vertex), verdict.failure)
+        execution = self._running[vertex] = Execution(vertex, scope)
+        if vertex.node.waits == "call":
+            self._calls_by_layer[vertex.layer] += 1
+        self._proceed(execution, execution.advance())
+
+    def _proceed(self, execution: Execution, progress: Progress) -> None:
+        vertex = execution.vertex
+        self.work += execution.scope.steps + execution.size // BYTES_PER_STEP
+        self._bytes += execution.size
+        if execution.size and self._bytes > limits.RUN_BYTES:
+            progress = too_large("The run's data", limits.RUN_BYTES)
+        if isinstance(progress, FlowError):
+            failure = Failure(code=progress.code, message=progress.message, node_id=vertex.node.id)
+            self._fail(vertex, failure, progress.evidence)
+        elif isinstance(progress, Result):
+            self._succeed(execution, progress)
+        elif vertex in self._winding_down:
+            self._cancel(vertex, self._winding_down[vertex])
+        else:
+            self._wait(execution, progress)
+
+    def _wait(self, execution: Execution, wanted: Call | Sleep) -> None:
+        vertex = execution.vertex
+        if execution.waiting_on is None:
+            self._record(vertex, NodeStatus.RUNNING)
+        execution.waiting_on = wanted
+        if isinstance(wanted, Sleep):
+            self._events.append(StartTimer(vertex.node.id, wanted.ms))
+        else:
+            self._events.append(wanted)
+
+    # Settling it
+
+    def _succeed(self, execution: Execution, result: Result) -> None:
+        vertex = execution.vertex
+        mark, status, reason = self._verdicts[vertex], NodeStatus.OK, result.fallback_from
+        if reason:
+            status = NodeStatus.FALLBACK
+        if mark.missing_slots and (policy := vertex.node.on_missing_slots()) != "pass":
+            self.ledger.account_for(mark.missing_slots, excused=policy == "allow")
+            mark = replace(mark, missing_slots=0)
+            if policy == "flag":
+                mark.partial_merge = vertex.node.id
+                status, reason = NodeStatus.PARTIAL, SkipReason.SLOT_MISSING
+        self.ledger.note_result(vertex, result)
+        echo = execution.echo_of(result)
+        self._record(
+            vertex,
+            status,
+            reason=reason,
+            message=result.message,
+            port=result.port if vertex.is_router else None,
+            evidence=result.evidence,
+            output=None if echo else result.value,
+            echo=echo,
+        )
+        self._settle(vertex, mark, result.port)
+        if vertex in self._race_winners:
+            self._abandon_losers(vertex)
+
+    def _fail(self, vertex: Vertex, failure: Failure, evidence: Evidence | None = None) -> None:
+        self._record(
+            vertex,
+            NodeStatus.ERROR,
+            reason=failure.code,
+            caused_by=None if failure.node_id == vertex.node.id else failure.node_id,
+            message=failure.message,
+            evidence=evidence,
+        )
+        self._settle(vertex, self._verdicts[vertex].failed(failure))
+        if not vertex.can_be_caught:
+            self.ledger.note_uncaught(failure)
+            self._halt()
+
+    def _skip(self, vertex: Vertex, mark: Mark) -> None:
+        if vertex.node.is_required():
+            mark = replace(mark, missing_slots=mark.missing_slots | 1 << vertex.index)
+        self.ledger.note_skip(vertex, mark.failure)
+        self._record(vertex, NodeStatus.SKIPPED, reason=mark.reason, caused_by=mark.caused_by)
+        self._settle(vertex, mark)
+
+    def _cancel(self, vertex: Vertex, reason: str) -> None:
+        self._record(vertex, NodeStatus.CANCELLED, reason=reason)
+        self._settle(vertex, Mark().dead(SkipReason.RUN_FAILED, self.ledger.culprit()))
+
+    def _record(self, vertex: Vertex, status: NodeStatus, **fields: Any) -> None:
+        execution = self._running.get(vertex)
+        if execution and execution.waiting_on is None:
+            live = self._live_inputs(vertex)
+            fields["inputs"] = {it.source.key: it.source.node.id for it in live if it.is_primary}
+        self._events.append(Outcome(node_id=vertex.node.id, status=status, **fields))
+
+    def _settle(self, vertex: Vertex, mark: Mark, port: str | None = None) -> None:
+        self.work += _STEPS_PER_NODE
+        self._settled.add(vertex)
+        self._winding_down.pop(vertex, None)
+        if self._running.pop(vertex, None) and vertex.node.waits == "call":
+            self._calls_by_layer -= Counter([vertex.layer])
+        for edge in vertex.outputs:
+            self._mark(edge, leaving(edge, mark, port) if mark.state is State.LIVE else mark)
+
+    def _mark(self, edge: Edge, mark: Mark) -> None:
+        target = edge.target
+        self._marks[edge] = mark
+        self._unmarked[target.index] -= 1
+        if target in self._race_winners:
+            return
+        if target.node.join is Join.FIRST and mark.state is State.LIVE:
+            self._race_winners[target] = edge
+        if target in self._race_winners or not self._unmarked[target.index]:
+            heapq.heappush(self._decidable, target.index)
+
+    # Stopping what is no longer wanted
+
+    def _halt(self) -> None:
+        """After a failure, calls in flight finish, but no timer holds the run open."""
+        if self._halted:
+            return
+        self._halted = True
+        for vertex, execution in list(self._running.items()):
+            self._winding_down.setdefault(vertex, SkipReason.RUN_FAILED)
+            if isinstance(execution.waiting_on, Sleep):
+                self._interrupt(vertex, SkipReason.RUN_FAILED)
+
+    def _interrupt(self, vertex: Vertex, reason: str) -> None:
+        execution = self._running.get(vertex)
+        if execution:
+            self._events.append(Abort(vertex.node.id, awaited=execution.is_writing()))
+        if execution and execution.is_writing():
+            self._winding_down.setdefault(vertex, reason)
+        else:
+            self._cancel(vertex, reason)
+
+    def _abandon_losers(self, race: Vertex) -> None:
+        """Walk up from a race that is won, through the nodes that nothing else is waiting for."""
+        unwanted = [race]
+        while unwanted:
+            for source in (edge.source for edge in unwanted.pop().inputs):
+                self._consumers[source.index] -= 1
+                if not self._consumers[source.index] and source not in self._settled:
+                    self._interrupt(source, RACE_LOST)
+                    unwanted.append(source)
