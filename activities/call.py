@@ -28,10 +28,9 @@ class Caller:
 
     @activity.defn(name=CALL_ACTIVITY)
     async def call(self, order: CallOrder) -> CallReport:
-        is_local = activity.info().is_local
-        heartbeat = None if is_local else _Heartbeat()
+        heartbeat = None if activity.info().is_local else _Heartbeat()
         try:
-            report = await self._attempt(order, is_local)
+            report = await self._attempt(order)
         finally:
             if heartbeat:
                 heartbeat.stop()
@@ -42,7 +41,7 @@ class Caller:
     async def close(self) -> None:
         await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
 
-    async def _attempt(self, order: CallOrder, is_local: bool) -> CallReport:
+    async def _attempt(self, order: CallOrder) -> CallReport:
         attempt = Attempt(order.call)
         value = failure = None
         try:
@@ -56,7 +55,6 @@ class Caller:
             duration_ms=attempt.duration_ms,
             value=value,
             failure=failure,
-            call=order.call if is_local else None,
         )
 
     def _find(self, name: str) -> tuple[Adapter, Gate]:

@@ -32,14 +32,9 @@ async def test_a_report_carries_the_result_its_run_and_its_times(dial):
     before = datetime.now(UTC)
     report = await scripted(dial, slowly).start()
     assert (report.value, report.request_id, report.inline_bytes) == ([1], "run-1", 1234)
-    assert (report.failure, report.call) == (None, None)
+    assert report.failure is None
     assert before <= report.started_at <= datetime.now(UTC)
     assert report.duration_ms >= 49
-
-
-async def test_a_local_activity_repeats_its_call(dial):
-    report = await scripted(dial, echo).start({"value": 1}, local=True)
-    assert report.call.args == {"value": 1}
 
 
 async def test_a_failure_is_final_quiet_and_free_of_its_causes(dial, caplog):

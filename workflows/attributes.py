@@ -1,0 +1,10 @@
+"""The search attributes that tell one flow's runs from another's in Temporal."""
+
+SEARCH_ATTRIBUTES = {
+    "FlowName": "Keyword",
+    "FlowVersion": "Int",
+    "BusinessKey": "Keyword",
+    "FailedNode": "Keyword",
+    "ErrorCode": "Keyword",
+}
+"""Plain data, so that `dev` can start Temporal before it has loaded the SDK."""

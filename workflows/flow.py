@@ -1,0 +1,55 @@
+"""The one workflow. It interprets whichever plan it is given."""
+
+import asyncio
+import functools
+
+from temporalio import workflow
+from temporalio.common import RawValue
+from temporalio.exceptions import ApplicationError
+
+from dagdefs.graph import Graph
+from dagdefs.registry import REGISTRY
+from dagdefs.trace import Ending, Failure, RunStatus
+from workflows.driver import Driver
+from workflows.messages import ERROR_CODE, FAILED_NODE, WORKFLOW_TYPE, RunInput, RunResult
+from workflows.payloads import unpack_plan
+
+
+# The import rules keep dagdefs free of I/O and clocks, which is what the sandbox would check.
+@workflow.defn(name=WORKFLOW_TYPE, sandboxed=False)
+class Flow:
+    @workflow.run
+    async def run(self, run: RunInput, plan: RawValue) -> RunResult:
+        ending = await _interpret(run, plan.payload.data)
+        if ending.status is RunStatus.CANCELLED:
+            raise asyncio.CancelledError
+        result = RunResult(request_id=run.request_id, inline_bytes=run.inline_bytes, ending=ending)
+        if ending.error:
+            raise _failed(ending.error, result)
+        return result
+
+
+async def _interpret(run: RunInput, packed_plan: bytes) -> Ending:
+    try:
+        return await Driver(run, _graph(packed_plan)).run()
+    except Exception as error:  # Left alone, it would fail the workflow task again and again.
+        workflow.logger.exception("The run cannot go on")
+        message = f"The worker could not run this flow ({type(error).__name__}): see its log."
+        return Ending(
+            status=RunStatus.FAILED, error=Failure(code="internal_error", message=message)
+        )
+
+
+@functools.lru_cache(maxsize=64)
+def _graph(packed_plan: bytes) -> Graph:
+    return REGISTRY.load(unpack_plan(packed_plan))
+
+
+def _failed(error: Failure, result: RunResult) -> ApplicationError:
+    attributes = [ERROR_CODE.value_set(error.code)]
+    attributes += [FAILED_NODE.value_set(error.node_id)] if error.node_id else []
+    workflow.upsert_search_attributes(attributes)
+    where = f"{error.node_id} failed with {error.code}" if error.node_id else error.code
+    return ApplicationError(
+        f"{where}: {error.message}", result, type=error.code, non_retryable=True
+    )

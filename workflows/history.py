@@ -1,0 +1,155 @@
+"""Reads a history, whole or partial, into the record of its run. Nothing is evaluated again."""
+
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from temporalio.api.common.v1 import Payload
+from temporalio.api.failure.v1 import Failure as FailureProto
+from temporalio.api.history.v1 import (
+    ActivityTaskScheduledEventAttributes,
+    HistoryEvent,
+    MarkerRecordedEventAttributes,
+)
+from temporalio.converter import DataConverter
+from temporalio.exceptions import ApplicationError, CancelledError
+
+from dagdefs.calls import CallOrder
+from dagdefs.record import RunRecord
+from dagdefs.trace import Ending, Failure, RunStatus
+from workflows.facts import AttemptFacts, RunFacts
+from workflows.messages import JOURNAL_KEY, JournalPage, RunInput, RunResult
+from workflows.payloads import unpack_plan
+from workflows.replies import reply_to
+
+_LOCAL_ACTIVITY_MARKER = "core_local_activity"
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+async def read_history(
+    events: Iterable[HistoryEvent], converter: DataConverter, execution_id: str
+) -> RunRecord:
+    reader = HistoryReader(converter, execution_id)
+    await reader.read(events)
+    return reader.record()
+
+
+class HistoryReader:
+    """Takes a history in any number of pieces, so that a live view reads each event once."""
+
+    def __init__(self, converter: DataConverter, execution_id: str) -> None:
+        self._converter = converter
+        self._execution_id = execution_id
+        self._scheduled: dict[int, AttemptFacts] = {}
+        self._facts: RunFacts
+
+    async def read(self, events: Iterable[HistoryEvent]) -> None:
+        for event in events:
+            kind = event.WhichOneof("attributes") or ""
+            if not kind.startswith("workflow_task_"):
+                at = _EPOCH + timedelta(microseconds=event.event_time.ToMicroseconds())
+                await self._read(kind.removesuffix("_event_attributes"), event, at)
+                self._facts.latest = at
+
+    def record(self) -> RunRecord:
+        return self._facts.record(self._execution_id)
+
+    async def _read(self, kind: str, event: HistoryEvent, at: datetime) -> None:
+        details: Any = getattr(event, f"{kind}_event_attributes", None)
+        match kind:
+            case "workflow_execution_started":
+                run, plan = [
+                    await _open_payload(it, self._converter) for it in details.input.payloads
+                ]
+                self._facts = RunFacts(
+                    RunInput.model_validate_json(run.data), unpack_plan(plan.data), at
+                )
+            case "workflow_properties_modified" if JOURNAL_KEY in details.upserted_memo.fields:
+                page = await _open_payload(
+                    details.upserted_memo.fields[JOURNAL_KEY], self._converter
+                )
+                self._facts.add_page(JournalPage.model_validate_json(page.data))
+            case "activity_task_scheduled":
+                self._scheduled[event.event_id] = await self._attempt(details, at)
+            case "activity_task_started":
+                self._scheduled[details.scheduled_event_id].started_at = at
+            case "activity_task_completed":
+                result = next(iter(details.result.payloads), Payload())
+                await self._end(self._scheduled[details.scheduled_event_id], result, at)
+            case "activity_task_failed" | "activity_task_timed_out":
+                await self._end(self._scheduled[details.scheduled_event_id], details.failure, at)
+            case "activity_task_canceled":
+                await self._end(self._scheduled[details.scheduled_event_id], CancelledError(), at)
+            case "marker_recorded" if details.marker_name == _LOCAL_ACTIVITY_MARKER:
+                await self._local_attempt(details, at)
+            case _:
+                self._facts.ending = self._facts.ending or await ending_of(event, self._converter)
+
+    async def _attempt(
+        self, details: ActivityTaskScheduledEventAttributes, at: datetime
+    ) -> AttemptFacts:
+        # Another team's activity could have any name and input, but it never has a heartbeat.
+        is_ours = bool(details.heartbeat_timeout.ToMilliseconds())
+        if is_ours:
+            order = await _open_payload(details.input.payloads[0], self._converter)
+            self._facts.calls[details.activity_id] = CallOrder.model_validate_json(order.data).call
+        return self._facts.add_attempt(details.activity_id, is_ours, at)
+
+    async def _local_attempt(self, marker: MarkerRecordedEventAttributes, at: datetime) -> None:
+        activity_id = json.loads(marker.details["data"].payloads[0].data)["activity_id"]
+        attempt = self._facts.add_attempt(activity_id, True, at)
+        has_failed = marker.HasField("failure")
+        end = marker.failure if has_failed else marker.details["result"].payloads[0]
+        await self._end(attempt, end, at)
+
+    async def _end(
+        self, attempt: AttemptFacts, end: Payload | FailureProto | BaseException, at: datetime
+    ) -> None:
+        if isinstance(end, Payload):
+            end = await _open_payload(end, self._converter)
+        elif isinstance(end, FailureProto):
+            end = await _open_failure(end, self._converter)
+        attempt.reply, report = reply_to(end, attempt.is_ours)
+        attempt.ended_at = at
+        if report:  # It leaves out the time spent waiting for a worker.
+            attempt.started_at = report.started_at
+            attempt.ended_at = report.started_at + timedelta(milliseconds=report.duration_ms)
+
+
+async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | None:
+    """None unless this is the event that closed its run."""
+    match event.WhichOneof("attributes"):
+        case "workflow_execution_completed_event_attributes":
+            result = event.workflow_execution_completed_event_attributes.result.payloads[0]
+            return RunResult.model_validate_json(
+                (await _open_payload(result, converter)).data
+            ).ending
+        case "workflow_execution_failed_event_attributes":
+            failure = event.workflow_execution_failed_event_attributes.failure
+            error = await _open_failure(failure, converter)
+            if isinstance(error, ApplicationError) and error.details:
+                return RunResult.model_validate_json(error.details[0].payload.data).ending
+            return _ended(RunStatus.FAILED, "internal_error", "The run failed outside any node.")
+        case "workflow_execution_canceled_event_attributes":
+            return _ended(RunStatus.CANCELLED, "cancelled", "The run was cancelled.")
+        case "workflow_execution_terminated_event_attributes":
+            return _ended(RunStatus.TERMINATED, "terminated", "The run was terminated in Temporal.")
+        case "workflow_execution_timed_out_event_attributes":
+            return _ended(RunStatus.TIMED_OUT, "timeout", "No worker ended the run in time.")
+    return None
+
+
+def _ended(status: RunStatus, code: str, message: str) -> Ending:
+    return Ending(status=status, error=Failure(code=code, message=message))
+
+
+async def _open_payload(payload: Payload, converter: DataConverter) -> Payload:
+    assert converter.payload_codec is not None
+    return (await converter.payload_codec.decode([payload]))[0]
+
+
+async def _open_failure(failure: FailureProto, converter: DataConverter) -> BaseException:
+    copy = FailureProto()
+    copy.CopyFrom(failure)  # Decoding changes it in place.
+    return await converter.decode_failure(copy)

@@ -1,0 +1,52 @@
+"""What the `Flow` workflow takes, writes into its history and gives back."""
+
+from temporalio.common import SearchAttributeKey
+
+from dagdefs.calls import Call, RunData
+from dagdefs.outcomes import Outcome
+from dagdefs.trace import Ending, Request
+
+WORKFLOW_TYPE = "Flow"
+JOURNAL_KEY = "journal"
+
+FLOW_NAME = SearchAttributeKey.for_keyword("FlowName")
+FLOW_VERSION = SearchAttributeKey.for_int("FlowVersion")
+BUSINESS_KEY = SearchAttributeKey.for_keyword("BusinessKey")
+FAILED_NODE = SearchAttributeKey.for_keyword("FailedNode")
+ERROR_CODE = SearchAttributeKey.for_keyword("ErrorCode")
+
+
+class RunInput(RunData):
+    """The first argument. The second is the plan."""
+
+    version: int
+    request: Request
+    business_key: str | None = None
+    """Known at the start if it comes from the request alone."""
+
+
+class JournalPage(RunData):
+    """Outcomes since the last page, each with its time in epoch milliseconds.
+
+    Python's SDK has no marker for a side effect, but every memo upsert stays in history, and costs
+    no workflow task.
+    """
+
+    outcomes: list[tuple[int, Outcome]]
+    calls: dict[str, Call] = {}
+    """By activity id, for local and outside activities, whose events do not describe them."""
+    business_key: str | None = None
+
+
+class RunResult(RunData):
+    """The workflow's result or, for a run that failed, the detail of its error."""
+
+    ending: Ending
+
+
+def activity_id(node_id: str, attempt: int) -> str:
+    return node_id if attempt == 1 else f"{node_id}#{attempt}"
+
+
+def node_of(activity_id: str) -> str:
+    return activity_id.partition("#")[0]
