@@ -1,0 +1,47 @@
+"""Puts the routes together."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.routing import APIRoute
+
+from api import health
+from api.errors import ProblemDetails, handle_errors
+from api.flows import drafts
+from api.flows import routes as flows
+from api.loopback import LoopbackOnly
+from api.runs import events, routes, start_routes
+from api.services import Services
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
+        schemas = document["components"]["schemas"]
+        schemas |= problem.pop("$defs") | schemas | {"ProblemDetails": problem}
+        return document
+
+
+def create_app(services: Services | None) -> FastAPI:
+    """Without services, it can only describe itself."""
+    app = _App(
+        title="Tracewalk",
+        summary="Publish flows, run them on Temporal, and read why each node ran.",
+        version=version("tracewalk"),
+        generate_unique_id_function=_operation_id,
+        separate_input_output_schemas=False,
+        docs_url=None,  # These pages would load their scripts from another host.
+        redoc_url=None,
+    )
+    app.state.services = services
+    for part in (start_routes, routes, events, flows, drafts, health):
+        app.include_router(part.router)
+    handle_errors(app)
+    app.add_middleware(LoopbackOnly)
+    return app
+
+
+def _operation_id(route: APIRoute) -> str:
+    return route.name

@@ -1,0 +1,100 @@
+"""Every error leaves the API as RFC 9457 problem details."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import Field
+from starlette.exceptions import HTTPException
+
+from api.store.database import DatabaseUnavailable
+from dagdefs.errors import FlowError, InvalidDefinition, Problem, shorten
+from dagdefs.model import Model, Omittable
+from workflows.runs import RunNotFound, TemporalUnavailable
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+_STATUS_OF_BAD_INPUT = {"invalid_json": 400, "too_large": 413}
+
+
+class ProblemDetails(Model):
+    type: str = "about:blank"
+    title: str = Field(examples=["Bad Gateway"])
+    status: int = Field(examples=[502])
+    code: str = Field(examples=["http_503"])
+    """The cause, for programs."""
+    detail: str
+    """The cause, for people."""
+    request_id: Omittable[str] = None
+    node_id: Omittable[str] = None
+    problems: Omittable[tuple[Problem, ...]] = None
+    """All that is wrong with a definition."""
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, code: str, detail: str, **more: Any) -> None:
+        super().__init__(detail)
+        title = HTTPStatus(status).phrase
+        self.details = ProblemDetails(title=title, status=status, code=code, detail=detail, **more)
+
+    def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        if self.details.status in (429, 503):
+            headers = {"Retry-After": "1", **(headers or {})}
+        return Response(self.details.model_dump_json(), self.details.status, headers, MEDIA_TYPE)
+
+
+def not_found(detail: str) -> ApiError:
+    return ApiError(404, "not_found", detail)
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's error responses, for OpenAPI."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
+    return {
+        status: {"description": HTTPStatus(status).phrase, "content": content}
+        for status in statuses
+    }
+
+
+def handle_errors(app: FastAPI) -> None:
+    async def respond(_: Request, error: Exception) -> Response:
+        return as_api_error(error).response(getattr(error, "headers", None))
+
+    expected = (ApiError, FlowError, InvalidDefinition, RequestValidationError, HTTPException)
+    for kind in (*expected, RunNotFound, TemporalUnavailable, DatabaseUnavailable, Exception):
+        app.add_exception_handler(kind, respond)
+
+
+def as_api_error(error: Exception) -> ApiError:
+    match error:
+        case ApiError():
+            return error
+        case FlowError():
+            return ApiError(_STATUS_OF_BAD_INPUT.get(error.code, 422), error.code, error.message)
+        case InvalidDefinition(problems=found):
+            more = f" There are {len(found) - 1} more in `problems`." if len(found) > 1 else ""
+            return ApiError(422, "invalid_definition", found[0].message + more, problems=found)
+        case RequestValidationError():
+            return _invalid_request(error)
+        case HTTPException():
+            code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "_")
+            return ApiError(error.status_code, code, f"{error.detail}.")
+        case RunNotFound():
+            return not_found("No run has that request id.")
+        case TemporalUnavailable() | DatabaseUnavailable():
+            part = "Temporal" if isinstance(error, TemporalUnavailable) else "The database"
+            logger.warning("%s is unavailable: %s", part, error)
+            return ApiError(503, "unavailable", f"{part} is unavailable. Try again shortly.")
+    return ApiError(500, "internal_error", "The server has a fault. Its log has the cause.")
+
+
+def _invalid_request(error: RequestValidationError) -> ApiError:
+    faults = error.errors()
+    if any(fault["type"] == "json_invalid" for fault in faults):
+        return ApiError(400, "invalid_json", "The body is not valid JSON.")
+    told = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
+    return ApiError(422, "invalid_input", shorten(told.encode(errors="replace").decode()))

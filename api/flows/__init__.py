@@ -1,0 +1,1 @@
+"""Stored flows and their immutable versions."""

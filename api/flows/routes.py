@@ -1,0 +1,109 @@
+import asyncio
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Request, Response
+from sqlmodel import Session
+
+from api.bodies import read_body
+from api.errors import problems
+from api.flows import store
+from api.flows.drafts import FLOW_FILE
+from api.flows.schemas import Flow, FlowList, FlowSummary, Published, Rollback, Version, VersionList
+from api.parameters import FlowNameInPath, VersionInPath
+from api.services import Actor, Using
+from dagdefs import limits
+from dagdefs.plan import Plan
+from dagdefs.registry import REGISTRY
+from dagdefs.warnings import warnings_about
+
+router = APIRouter(prefix="/v1/flows", tags=["flows"], responses=problems(404, 422, 503))
+
+
+@router.put(
+    "/{name}",
+    status_code=201,
+    responses={200: {"model": Published, "description": "Unchanged"}} | problems(412, 413),
+    openapi_extra=FLOW_FILE,
+)
+async def publish_flow(
+    name: FlowNameInPath,
+    request: Request,
+    response: Response,
+    using: Using,
+    actor: Actor,
+    if_match: Annotated[str | None, Header(description="The version that was edited.")] = None,
+    if_none_match: Annotated[str | None, Header(description="`*` for a new flow.")] = None,
+) -> Published:
+    """Add an immutable version from JSON or YAML, and use it for new runs."""
+    source = await read_body(request, limits.DEFINITION_BYTES)
+    plan = await asyncio.to_thread(REGISTRY.compile, source, using.adapters, name)
+    expected = _expected_versions(if_match, if_none_match)
+    flow, is_new = await using.database.write(
+        lambda session: store.publish(session, plan, source, actor, expected)
+    )
+    response.status_code = 201 if is_new else 200
+    response.headers["ETag"] = f'"{flow.version}"'
+    return Published(**dict(flow), warnings=await asyncio.to_thread(warnings_about, plan))
+
+
+def _expected_versions(if_match: str | None, if_none_match: str | None) -> range | list[int] | None:
+    if if_none_match == "*":
+        return [0]
+    if if_match == "*":
+        return range(1, 2**31)
+    return None if if_match is None else [int(tag) for tag in re.findall(r"[0-9]{1,10}", if_match)]
+
+
+@router.get("")
+async def list_flows(using: Using, retired: bool = False) -> FlowList:
+    """Every flow by name. With `retired`, those too."""
+    return FlowList(flows=await using.database.read(lambda it: store.summaries(it, retired)))
+
+
+@router.get("/{name}")
+async def get_flow(name: FlowNameInPath, response: Response, using: Using) -> Flow:
+    """The version that new runs use."""
+
+    def fetch(session: Session) -> Flow:
+        flow = store.summary(session, name)
+        return Flow(**dict(_version(session, name, flow.version)) | dict(flow))
+
+    flow = await using.database.read(fetch)
+    response.headers["ETag"] = f'"{flow.version}"'
+    return flow
+
+
+@router.get("/{name}/versions")
+async def list_versions(name: FlowNameInPath, using: Using) -> VersionList:
+    return VersionList(versions=await using.database.read(lambda it: store.versions(it, name)))
+
+
+@router.get("/{name}/versions/{version}")
+async def get_version(name: FlowNameInPath, version: VersionInPath, using: Using) -> Version:
+    return await using.database.read(lambda session: _version(session, name, version))
+
+
+@router.post("/{name}/rollback", responses=problems(400, 409))
+async def roll_back_flow(
+    name: FlowNameInPath, using: Using, to: Rollback | None = None
+) -> FlowSummary:
+    """Use another stored version for new runs. Runs in flight keep theirs."""
+    version = to.version if to else None
+    return await using.database.write(lambda session: store.roll_back(session, name, version))
+
+
+@router.delete("/{name}")
+async def retire_flow(name: FlowNameInPath, using: Using) -> FlowSummary:
+    """Refuse new runs. Versions and past runs stay, and a publish or rollback revives it."""
+    return await using.database.write(lambda session: store.retire(session, name))
+
+
+def _version(session: Session, name: str, version: int) -> Version:
+    row = store.version_row(session, name, version)
+    return Version(
+        **row.model_dump(exclude={"flow", "plan", "source"}),
+        name=name,
+        definition=Plan.model_validate_json(row.plan).definition.as_written(),
+        source=row.source.decode("utf-8-sig"),
+    )

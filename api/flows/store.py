@@ -1,0 +1,128 @@
+"""Publishes and finds flows. Each function is one transaction's work."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlmodel import Session, and_, col, select
+
+from api.errors import ApiError, not_found
+from api.flows.schemas import FlowSummary, VersionSummary
+from api.flows.tables import FlowRow, VersionRow
+from api.store.database import insert
+from dagdefs.plan import Plan
+
+_SUMMARY: list[Any] = [
+    col(VersionRow.flow).label("name"),
+    VersionRow.version,
+    VersionRow.digest,
+    VersionRow.description,
+    VersionRow.published_at,
+    VersionRow.published_by,
+]
+_STATE: list[Any] = [FlowRow.latest_version, FlowRow.retired]
+_CURRENT = select(*_SUMMARY, *_STATE).join(
+    FlowRow, and_(FlowRow.name == VersionRow.flow, FlowRow.version == VersionRow.version)
+)
+
+
+def publish(
+    session: Session, plan: Plan, source: bytes, actor: str, expected: Collection[int] | None
+) -> tuple[FlowSummary, bool]:
+    """Also gives whether a version was added. The current one must be among `expected`, if given;
+    0 stands for a flow that does not exist.
+    """
+    now = datetime.now(UTC)
+    blank = FlowRow(name=plan.flow, version=0, latest_version=0, retired=True, changed_at=now)
+    session.exec(insert(session, FlowRow).values(blank.model_dump()).on_conflict_do_nothing())
+    flow = _locked(session, plan.flow)
+    if not flow.retired and (current := summary(session, flow.name)).digest == plan.digest:
+        return current, False
+    if expected is not None and flow.version not in expected:
+        message = f"`{flow.name}` is now at version {flow.version}. Merge that, and publish again."
+        raise ApiError(412, "version_conflict", message)
+    flow.version = flow.latest_version = flow.latest_version + 1
+    flow.retired, flow.changed_at = False, now
+    session.add(_version_row(plan, flow, source, actor))
+    return summary(session, flow.name), True
+
+
+def _version_row(plan: Plan, flow: FlowRow, source: bytes, actor: str) -> VersionRow:
+    description = plan.definition.description
+    return VersionRow(
+        flow=flow.name,
+        version=flow.version,
+        digest=plan.digest,
+        description=description and description.replace("\0", ""),  # PostgreSQL cannot hold one.
+        published_at=flow.changed_at,
+        published_by=actor,
+        source=source,
+        plan=plan.packed,
+    )
+
+
+def roll_back(session: Session, name: str, version: int | None) -> FlowSummary:
+    flow = _locked(session, name)
+    version = version or flow.version - 1
+    if version == 0:
+        raise ApiError(409, "no_earlier_version", f"`{name}` is at its first version.")
+    if version > flow.latest_version:
+        raise _no_version(name, version)
+    flow.version, flow.retired, flow.changed_at = version, False, datetime.now(UTC)
+    return summary(session, name)
+
+
+def retire(session: Session, name: str) -> FlowSummary:
+    flow = _locked(session, name)
+    flow.retired, flow.changed_at = True, datetime.now(UTC)
+    return summary(session, name)
+
+
+def summary(session: Session, name: str) -> FlowSummary:
+    row = session.exec(_CURRENT.where(FlowRow.name == name)).first()
+    if row is None:
+        raise _no_flow(name)
+    return FlowSummary(**row._mapping)
+
+
+def summaries(session: Session, with_retired: bool) -> list[FlowSummary]:
+    query = _CURRENT if with_retired else _CURRENT.where(col(FlowRow.retired).is_(False))
+    return [FlowSummary(**row._mapping) for row in session.exec(query.order_by(FlowRow.name))]
+
+
+def versions(session: Session, name: str) -> list[VersionSummary]:
+    query = (
+        select(*_SUMMARY).where(VersionRow.flow == name).order_by(col(VersionRow.version).desc())
+    )
+    if found := [VersionSummary(**row._mapping) for row in session.exec(query)]:
+        return found
+    raise _no_flow(name)
+
+
+def version_row(session: Session, name: str, version: int) -> VersionRow:
+    if row := session.get(VersionRow, (name, version)):
+        return row
+    raise _no_version(name, version)
+
+
+def version_to_start(session: Session, name: str) -> int:
+    flow = session.get(FlowRow, name)
+    if flow is None:
+        raise _no_flow(name)
+    if flow.retired:
+        raise not_found(f"The flow `{name}` has been retired.")
+    return flow.version
+
+
+def _locked(session: Session, name: str) -> FlowRow:
+    if flow := session.get(FlowRow, name, with_for_update=True):
+        return flow
+    raise _no_flow(name)
+
+
+def _no_flow(name: str) -> ApiError:
+    return not_found(f"No flow is named `{name}`.")
+
+
+def _no_version(name: str, version: int) -> ApiError:
+    return not_found(f"The flow `{name}` has no version {version}.")

@@ -1,0 +1,31 @@
+import asyncio
+from typing import Literal
+
+from fastapi import APIRouter
+
+from api.errors import ApiError, problems
+from api.services import Using
+from dagdefs.model import Model
+
+router = APIRouter(tags=["health"])
+
+
+class Health(Model):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+async def is_alive() -> Health:
+    """The process is up."""
+    return Health()
+
+
+@router.get("/readyz", responses=problems(503))
+async def is_ready(using: Using) -> Health:
+    """Temporal and the database both answer."""
+    answers = await asyncio.gather(using.runs.is_reachable(), using.database.is_reachable())
+    if down := [
+        part for part, up in zip(("Temporal", "the database"), answers, strict=True) if not up
+    ]:
+        raise ApiError(503, "unavailable", f"Cannot reach {' or '.join(down)}.")
+    return Health()

@@ -1,0 +1,83 @@
+from urllib.parse import quote
+
+from fastapi import APIRouter
+
+from api.errors import ApiError, not_found, problems
+from api.parameters import RequestIdInPath
+from api.runs.reading import find_record
+from api.runs.schemas import NodeDetail, Overlay, Run, RunState
+from api.services import Services, Using
+from dagdefs.explain import Explainer
+from dagdefs.record import RunRecord
+from dagdefs.trace import NodeData, RunStatus, Trace
+
+router = APIRouter(prefix="/v1/runs", tags=["runs"], responses=problems(404, 422, 503))
+
+_FROM_TRACE = Run.model_fields.keys() & Trace.model_fields.keys()
+
+
+@router.get("/{request_id}")
+async def get_run(request_id: RequestIdInPath, using: Using) -> Run:
+    """A run's status and, once it has ended, its result or its error."""
+    record = await find_record(using, request_id)
+    answer = record.ending.answer if record.ending else None
+    return Run(
+        **{name: getattr(record.trace, name) for name in _FROM_TRACE},
+        result=answer.body if answer else None,
+        response_status=answer.status if answer else None,
+        response_headers=answer.headers if answer else None,
+        temporal_url=_temporal_url(using, record),
+    )
+
+
+@router.get("/{request_id}/trace")
+async def get_trace(request_id: RequestIdInPath, using: Using) -> Trace:
+    """The `composite_trace`, as far as the run has come."""
+    return (await find_record(using, request_id)).trace
+
+
+@router.get("/{request_id}/overlay")
+async def get_overlay(request_id: RequestIdInPath, using: Using) -> Overlay:
+    """The trace with the run's own graph, whatever has become of the flow since."""
+    record = await find_record(using, request_id)
+    explainer = Explainer(record.trace)
+    return Overlay(
+        trace=record.trace,
+        definition=record.plan.definition.as_written(),
+        digest=record.plan.digest,
+        explanations={node.node_id: explainer.why(node) for node in record.trace.nodes},
+    )
+
+
+@router.get("/{request_id}/nodes/{node_id}")
+async def get_node(request_id: RequestIdInPath, node_id: str, using: Using) -> NodeDetail:
+    """The values that one node took, sent and gave."""
+    record = await find_record(using, request_id)
+    node = next((node for node in record.trace.nodes if node.node_id == node_id), None)
+    if node is None:
+        raise not_found("The run has no node with that id.")
+    given, output = record.values().get(node_id, (None, None))
+    calls = record.data.get(node_id, NodeData()).calls
+    why = Explainer(record.trace).why(node)
+    return NodeDetail(node=node, why=why, input=given, output=output, calls=calls)
+
+
+@router.post("/{request_id}/cancel", status_code=202, responses=problems(409))
+async def cancel_run(request_id: RequestIdInPath, using: Using) -> RunState:
+    """Start nothing more. A write that has begun finishes and is recorded."""
+    status = (await find_record(using, request_id)).trace.status
+    if status is RunStatus.RUNNING:
+        await using.runs.cancel(request_id)
+    elif status is not RunStatus.CANCELLED:
+        raise ApiError(409, "run_ended", f"The run has ended as `{status}`.", request_id=request_id)
+    return RunState(request_id=request_id, status=status)
+
+
+def _temporal_url(using: Services, record: RunRecord) -> str | None:
+    if using.temporal_ui_url is None:
+        return None
+    parts = (using.runs.client.namespace, record.trace.request_id, record.execution_id)
+    namespace, workflow_id, run_id = (quote(part, safe="") for part in parts)
+    return (
+        f"{using.temporal_ui_url}/namespaces/{namespace}/workflows/{workflow_id}/{run_id}/timeline"
+    )

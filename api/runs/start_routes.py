@@ -1,0 +1,102 @@
+import contextlib
+import re
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Request, Response
+
+from api.bodies import read_body
+from api.errors import problems
+from api.parameters import FlowNameInPath, VersionInPath
+from api.runs import answers, starting
+from api.runs.reading import wait_for_ending
+from api.runs.schemas import RunState
+from api.services import Actor, Services, Using
+from dagdefs import limits
+from dagdefs.values import parse_json
+
+DEFAULT_WAIT_S = 30
+LONGEST_WAIT_S = 3600
+
+Prefer = Annotated[
+    list[str] | None,
+    Header(description="`respond-async`, or `wait=N` for the seconds to wait (30 by default)."),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        min_length=1,
+        max_length=255,
+        description="A resend with the same key gets the same run and the same answer.",
+    ),
+]
+
+_ANY_JSON: dict[str, Any] = {"application/json": {"schema": {}}}
+_START: dict[str, Any] = {
+    "responses": {
+        200: {"description": "The flow's own response", "content": _ANY_JSON},
+        202: {"description": "Still running: see `Location`", "model": RunState},
+        204: {"description": "No response node was reached"},
+        206: {"description": "The slots in `X-Skipped-Slots` are missing", "content": _ANY_JSON},
+    }
+    | problems(400, 404, 409, 413, 422, 502, 503, 504),
+    "openapi_extra": {
+        "requestBody": {"content": {"application/json": {"schema": {}, "example": {"id": "c-1"}}}}
+    },
+}
+
+router = APIRouter(prefix="/v1/flows/{name}", tags=["runs"])
+
+
+@router.post("/runs", **_START)
+async def start_run(
+    name: FlowNameInPath,
+    request: Request,
+    using: Using,
+    actor: Actor,
+    prefer: Prefer = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Run the current version on this body, and answer with the flow's own response."""
+    submission = await _submission(request, name, None, actor)
+    return await _run(using, submission, prefer, idempotency_key)
+
+
+@router.post("/versions/{version}/runs", **_START)
+async def start_pinned_run(
+    name: FlowNameInPath,
+    version: VersionInPath,
+    request: Request,
+    using: Using,
+    actor: Actor,
+    prefer: Prefer = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """The same, for one version."""
+    submission = await _submission(request, name, version, actor)
+    return await _run(using, submission, prefer, idempotency_key)
+
+
+async def _submission(
+    request: Request, name: str, version: int | None, actor: str
+) -> starting.Submission:
+    data = await read_body(request, limits.PAYLOAD_BYTES)
+    body = parse_json(data) if data.strip() else None
+    return starting.Submission(name, version, actor, body, request.headers, request.query_params)
+
+
+async def _run(
+    using: Services, submission: starting.Submission, prefer: list[str] | None, key: str | None
+) -> Response:
+    run = await starting.start(using, submission, key)
+    if seconds := _seconds_to_wait(",".join(prefer or ())):
+        with contextlib.suppress(TimeoutError):
+            async with using.waits.up_to(seconds):
+                return answers.respond(run, await wait_for_ending(using, run.request_id))
+    return answers.still_running(run.request_id)
+
+
+def _seconds_to_wait(prefer: str) -> float:
+    """RFC 7240. With both preferences, the wait is how long to put off the 202."""
+    if wait := re.search(r'(?:^|,)\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', prefer, re.IGNORECASE):
+        return min(float(wait[1]), LONGEST_WAIT_S)
+    return 0 if "respond-async" in prefer.lower() else DEFAULT_WAIT_S

@@ -1,0 +1,112 @@
+"""From an HTTP request to a run that has been accepted."""
+
+import contextlib
+import secrets
+import time
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from starlette.datastructures import Headers, QueryParams
+
+from api.errors import ApiError
+from api.flows.runnable import Runnable
+from api.runs import idempotency
+from api.runs.idempotency import KeyRow
+from api.services import Services
+from api.store.database import DatabaseUnavailable
+from dagdefs.plan import Plan
+from dagdefs.trace import Request
+from dagdefs.values import Json
+
+
+@dataclass(frozen=True)
+class Submission:
+    flow: str
+    pinned: int | None
+    caller: str
+    body: Json
+    headers: Headers
+    query: QueryParams
+
+    def request_for(self, plan: Plan) -> Request:
+        """Only the headers that the flow names enter its run."""
+        named = [name for name in plan.headers if name in self.headers]
+        query = {name: self.query.getlist(name) for name in self.query}
+        return Request(
+            body=self.body,
+            headers={name: _text(", ".join(self.headers.getlist(name))) for name in named},
+            query={
+                name: values if len(values) > 1 else values[0] for name, values in query.items()
+            },
+        )
+
+
+@dataclass(frozen=True)
+class Accepted:
+    request_id: str
+    plan: Plan
+
+
+async def start(using: Services, submission: Submission, key: str | None) -> Accepted:
+    if key is not None:
+        return await _start_once(using, submission, key)
+    return await _launch(using, submission, await _admit(using, submission), new_request_id())
+
+
+async def _start_once(using: Services, submission: Submission, key: str) -> Accepted:
+    """A known key wins over all that has happened to the flow since."""
+    caller, flow = submission.caller, submission.flow
+    row = await using.database.read(lambda session: idempotency.find(session, caller, flow, key))
+    row = row or await _claim(using, submission, key)
+    runnable = await using.runnables.get(flow, row.version)
+    if row.fingerprint != idempotency.fingerprint(submission.request_for(runnable.plan)):
+        message = "This Idempotency-Key was used with another request. Send a new key."
+        raise ApiError(422, "idempotency_key_reused", message)
+    if not row.has_started:
+        await _launch(using, submission, runnable, row.request_id)
+        with contextlib.suppress(DatabaseUnavailable):  # The run is under way, so answer for it.
+            await using.database.write(lambda session: idempotency.note_started(session, row))
+    return Accepted(row.request_id, runnable.plan)
+
+
+async def _claim(using: Services, submission: Submission, key: str) -> KeyRow:
+    runnable = await _admit(using, submission)
+    row = KeyRow(
+        caller=submission.caller,
+        flow=submission.flow,
+        key=key,
+        request_id=new_request_id(),
+        version=runnable.version,
+        fingerprint=idempotency.fingerprint(submission.request_for(runnable.plan)),
+        has_started=False,
+        created_at=datetime.now(UTC),
+    )
+    return await using.database.write(lambda session: idempotency.claim(session, row))
+
+
+async def _admit(using: Services, submission: Submission) -> Runnable:
+    runnable = await using.runnables.to_start(submission.flow, submission.pinned)
+    if runnable.input_schema:
+        runnable.input_schema.check(submission.body)
+    return runnable
+
+
+async def _launch(
+    using: Services, submission: Submission, runnable: Runnable, request_id: str
+) -> Accepted:
+    request = submission.request_for(runnable.plan)
+    await using.runs.start(request_id, runnable.plan, runnable.version, request)
+    return Accepted(request_id, runnable.plan)
+
+
+def new_request_id() -> str:
+    """A version 7 UUID, so that ids sort by time and indexes grow at one end."""
+    epoch_ms = time.time_ns() // 1_000_000
+    random_a, random_b = secrets.randbits(12), secrets.randbits(62)
+    return str(uuid.UUID(int=epoch_ms << 80 | 7 << 76 | random_a << 64 | 2 << 62 | random_b))
+
+
+def _text(header: str) -> str:
+    """Starlette reads a header as Latin-1, but clients send UTF-8."""
+    return header.encode("latin-1").decode(errors="replace")

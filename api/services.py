@@ -1,0 +1,41 @@
+"""What routes work with, made once for each app."""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from api.flows.runnable import Runnables
+from api.store.database import Database
+from api.waits import Waits
+from dagdefs.nodes.contract import Adapters
+from workflows.blobs import BlobStore
+from workflows.runs import Runs
+
+
+@dataclass
+class Services:
+    database: Database
+    runs: Runs
+    blobs: BlobStore
+    adapters: Adapters
+    temporal_ui_url: str | None = None
+    waits: Waits = field(default_factory=Waits)
+    runnables: Runnables = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.runnables = Runnables(self.database, self.adapters)
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+async def _actor() -> str:
+    return "local"
+
+
+Using = Annotated[Services, Depends(_services)]
+Actor = Annotated[str, Depends(_actor)]
+"""Who is calling. On loopback, with no sign-in, that is whoever has the machine."""

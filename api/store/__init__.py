@@ -1,0 +1,1 @@
+"""The database: its connection, its migrations and the blob store that it can hold."""

@@ -1,0 +1,93 @@
+"""PostgreSQL in production and SQLite under `dev`, behind one way to run a transaction."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlmodel import Session, SQLModel
+
+T = TypeVar("T")
+
+_CONNECTIONS = 8
+_PROMPTLY_S = 3
+
+
+class DatabaseUnavailable(Exception):
+    pass
+
+
+class Database:
+    """Work runs on a thread, so a transaction costs the event loop one hop however long it is."""
+
+    def __init__(self, place: str | Path) -> None:
+        """`place` is a PostgreSQL URL or an SQLite file."""
+        self.engine = _sqlite_engine(place) if isinstance(place, Path) else _postgres_engine(place)
+        self._writer = self.engine.execution_options(writes=True)
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
+
+    async def read(self, work: Callable[[Session], T]) -> T:
+        return await self._run(self.engine, work)
+
+    async def write(self, work: Callable[[Session], T]) -> T:
+        return await self._run(self._writer, work)
+
+    async def is_reachable(self) -> bool:
+        try:
+            return await self.read(lambda session: session.scalar(sa.select(1)) == 1)
+        except DatabaseUnavailable:
+            return False
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self.engine.dispose()
+
+    async def _run(self, engine: sa.Engine, work: Callable[[Session], T]) -> T:
+        def transact() -> T:
+            with Session(engine, expire_on_commit=False) as session, session.begin():
+                return work(session)
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, transact)
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+            raise DatabaseUnavailable(str(getattr(error, "orig", error))) from error
+
+
+def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    is_sqlite = session.get_bind().dialect.name == "sqlite"
+    return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
+
+
+def _postgres_engine(url: str) -> sa.Engine:
+    return sa.create_engine(
+        sa.make_url(url).set(drivername="postgresql+psycopg"),
+        pool_size=_CONNECTIONS,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={"connect_timeout": _PROMPTLY_S, "tcp_user_timeout": _PROMPTLY_S * 1000},
+    )
+
+
+def _sqlite_engine(file: Path) -> sa.Engine:
+    url = sa.URL.create("sqlite", database=str(file))
+    options = {"timeout": 30, "isolation_level": None}
+    engine = sa.create_engine(
+        url, pool_size=_CONNECTIONS, hide_parameters=True, connect_args=options
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A transaction that reads first and takes the write lock later fails rather than waits.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
