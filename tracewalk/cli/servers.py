@@ -1,0 +1,59 @@
+"""Commands that keep running."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+AdaptersFile = Annotated[
+    Path | None, typer.Option("--adapters", envvar="TRACEWALK_ADAPTERS", help="The adapters file.")
+]
+DataDir = Annotated[
+    Path | None, typer.Option(help="Where state is kept.", show_default=".tracewalk")
+]
+
+
+@app.command()
+def dev(
+    port: Annotated[int, typer.Option(help="For the API and the canvas.")] = 8080,
+    temporal_port: int = 7233,
+    ui_port: Annotated[int, typer.Option(help="For the Temporal UI.")] = 8233,
+    data_dir: DataDir = None,
+    adapters: AdaptersFile = None,
+    flows: Annotated[Path | None, typer.Option(help="A folder of flows to publish.")] = None,
+    worker: Annotated[bool, typer.Option(help="Run a worker in this process.")] = True,
+) -> None:
+    """Run Temporal, the API and a worker on loopback. Without --adapters, serve the examples."""
+    from tracewalk.dev.command import DevOptions, run_dev
+    from tracewalk.process import run_until_stopped
+    from tracewalk.settings import read_settings
+
+    settings = read_settings(data_dir=data_dir, adapters=adapters)
+    run_until_stopped(run_dev(settings, DevOptions(port, temporal_port, ui_port, flows, worker)))
+
+
+@app.command()
+def worker(data_dir: DataDir = None, adapters: AdaptersFile = None) -> None:
+    """Run flows and their calls for the Temporal server at TRACEWALK_TEMPORAL_ADDRESS."""
+    from tracewalk import wiring
+    from tracewalk.definitions import load_adapters
+    from tracewalk.errors import CommandError
+    from tracewalk.process import forever, run_until_stopped
+    from tracewalk.settings import read_settings
+
+    settings = read_settings(data_dir=data_dir, adapters=adapters)
+    if settings.adapters is None:
+        raise CommandError("Give --adapters, or this worker would fail every call that it takes.")
+    configs = load_adapters(settings.adapters)
+
+    async def work() -> None:
+        async with (
+            wiring.open_services(settings, configs) as services,
+            wiring.working(settings, services, configs),
+        ):
+            print(f"The worker is ready, on the task queue {settings.task_queue}.", flush=True)
+            await forever()
+
+    run_until_stopped(work())

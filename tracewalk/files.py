@@ -1,0 +1,33 @@
+"""Reads the files that an operator or an author names."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dagdefs import limits
+from tracewalk.errors import CommandError
+
+_FLOW_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def read_file(path: Path, most: int = limits.DEFINITION_BYTES) -> bytes:
+    """One byte past `most` at the most, which is enough for its reader to refuse it."""
+    try:
+        with path.open("rb") as file:
+            return file.read(most + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def flow_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """A folder stands for the flow files in it."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif found := sorted(filter(_is_flow_file, path.iterdir())):
+            yield from found
+        else:
+            raise CommandError(f"{path} holds no {', '.join(_FLOW_SUFFIXES)} file.")
+
+
+def _is_flow_file(path: Path) -> bool:
+    return path.suffix.lower() in _FLOW_SUFFIXES and not path.name.startswith(".")

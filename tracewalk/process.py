@@ -1,0 +1,42 @@
+"""The life of a long-running command: its log, its event loop and its end."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+from collections.abc import Coroutine
+from typing import Any
+
+import uvloop
+
+logger = logging.getLogger(__name__)
+
+
+def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
+    """A first Ctrl-C or SIGTERM cancels `main`, which then drains. A second ends the process."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    for chatty in ("alembic", "uvicorn", "temporalio.worker"):
+        logging.getLogger(chatty).setLevel(logging.WARNING)
+    uvloop.run(_supervise(main))
+
+
+async def _supervise(main: Coroutine[Any, Any, None]) -> None:
+    loop = asyncio.get_running_loop()
+    task = loop.create_task(main)
+    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+    def stop() -> None:
+        if not task.cancelling():
+            logger.info("Stopping once calls in flight have finished. Ctrl-C stops at once.")
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            task.cancel()
+
+    for number in stops:
+        if signal.getsignal(number) is not signal.SIG_IGN or number is not signal.SIGHUP:
+            loop.add_signal_handler(number, stop)
+    with contextlib.suppress(asyncio.CancelledError):
+        await task
+
+
+async def forever() -> None:
+    await asyncio.Event().wait()

@@ -1,0 +1,48 @@
+"""What an operator sets, as `TRACEWALK_*` environment variables."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tracewalk.errors import CommandError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TRACEWALK_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+    )
+
+    adapters: Path | None = None
+    """The adapters file."""
+    data_dir: Path = Path(".tracewalk")
+    """Holds the embedded database, its blobs and the state of `dev`'s Temporal server."""
+    database_url: SecretStr | None = None
+    """A `postgresql://` URL. Without it, SQLite in the data folder."""
+    temporal_address: str | None = None
+    """`host:port` of a Temporal server. Without it, `dev` starts one."""
+    temporal_namespace: str = "default"
+    temporal_ui_url: str | None = None
+    """For links to runs."""
+    temporal_binary: Path | None = None
+    """The Temporal CLI that `dev` starts. Without it, the one on PATH, else a fetched one."""
+    task_queue: str = "tracewalk"
+    drain_seconds: float = Field(65, ge=0)
+    """How long a stopping worker lets calls in flight finish."""
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgres(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+            raise ValueError("should start with postgresql://")
+        return url
+
+
+def read_settings(**flags: Any) -> Settings:
+    """A flag that was given wins over the environment."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        faults = [f"TRACEWALK_{str(it['loc'][0]).upper()}: {it['msg']}." for it in error.errors()]
+        raise CommandError("\n".join(faults)) from None
