@@ -3,7 +3,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.servers.backend import ScriptedBackend
 from tests.servers.postgres import Postgres
+from tests.servers.product import running_product
 from tests.servers.temporal import headless_temporal
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
@@ -27,3 +29,20 @@ async def temporal_address(tmp_path_factory):
 async def postgres_url():
     async with Postgres() as server:
         yield server.url
+
+
+@pytest.fixture
+async def backend():
+    async with ScriptedBackend() as server:
+        yield server
+
+
+@pytest.fixture
+def adapters(backend):
+    return {"Backend": {"kind": "http", "base_url": backend.url}}
+
+
+@pytest.fixture
+async def product(temporal_address, tmp_path, adapters):
+    async with running_product(temporal_address, tmp_path, adapters) as running:
+        yield running

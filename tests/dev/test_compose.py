@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from tests.servers.temporal import SEARCH_ATTRIBUTES
 from tracewalk.dev.temporal_tuning import DYNAMIC_CONFIG
+from workflows.attributes import SEARCH_ATTRIBUTES
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())
 

@@ -6,14 +6,7 @@ from pathlib import Path
 
 from tracewalk.dev.ports import free_port
 from tracewalk.dev.temporal import find_temporal, temporal_server
-
-SEARCH_ATTRIBUTES = {
-    "FlowName": "Keyword",
-    "FlowVersion": "Int",
-    "BusinessKey": "Keyword",
-    "FailedNode": "Keyword",
-    "ErrorCode": "Keyword",
-}
+from workflows.attributes import SEARCH_ATTRIBUTES
 
 
 async def temporal_binary():
