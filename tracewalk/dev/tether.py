@@ -51,6 +51,10 @@ class TetheredProcess:
     def running(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def returncode(self) -> int | None:
+        return self._process.poll()
+
     def send_signal(self, number: signal.Signals) -> None:
         self._process.send_signal(number)
 
