@@ -1,0 +1,86 @@
+"""Today's code must carry on, and read, the runs that earlier code started."""
+
+import asyncio
+import json
+import random
+
+import pytest
+from temporalio.client import WorkflowHistory
+from temporalio.worker import Replayer
+from temporalio.workflow import NondeterminismError
+
+from dagdefs.nodes import BUILT_IN_NODES
+from dagdefs.nodes.contract import Result
+from dagdefs.nodes.decision import Decision
+from tests.flows import flow, post
+from tests.servers.backend import Answer
+from tests.workflows.recording import HISTORIES, SCENARIOS
+from workflows.blobs import DirectoryBlobs
+from workflows.flow import Flow
+from workflows.history import read_history
+from workflows.payloads import data_converter
+
+CONVERTER = data_converter(DirectoryBlobs(HISTORIES))
+
+
+def recorded(name):
+    stored = json.loads((HISTORIES / f"{name}.json").read_text())
+    trace = stored.pop("trace")
+    return WorkflowHistory.from_json(trace["request_id"], stored), trace
+
+
+async def replay(history):
+    await Replayer(workflows=[Flow], data_converter=CONVERTER, debug_mode=True).replay_workflow(
+        history
+    )
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+async def test_a_recorded_history_replays_and_gives_the_trace_it_gave_then(name):
+    history, trace = recorded(name)
+    await replay(history)
+    record = await read_history(history.events, CONVERTER, history.run_id)
+    assert record.trace.model_dump(mode="json") == trace
+
+
+def test_every_node_type_ran_in_a_recorded_history():
+    nodes = [node for name in SCENARIOS for node in recorded(name)[1]["nodes"]]
+    ran = {node["type"] for node in nodes if "started_at" in node}
+    assert ran == {declared.type_name for declared in BUILT_IN_NODES}
+
+
+async def test_a_change_of_behaviour_fails_the_replay(monkeypatch):
+    monkeypatch.setattr(Decision, "run", lambda self, scope: Result(scope.input, "no"))
+    with pytest.raises(NondeterminismError):
+        await replay(recorded("standard")[0])
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+async def test_every_beginning_of_a_history_gives_a_trace_that_the_rest_bears_out(name):
+    history, final = recorded(name)
+    ends = {node["node_id"]: node["status"] for node in final["nodes"]}
+    for length in range(1, len(history.events)):
+        trace = (await read_history(history.events[:length], CONVERTER, history.run_id)).trace
+        assert trace.status == "running"
+        assert [node.node_id for node in trace.nodes] == list(ends)
+        assert all(
+            node.status in ("pending", "running", ends[node.node_id]) for node in trace.nodes
+        )
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_calls_that_end_in_any_order_replay_the_same(product, backend, mode, seed):
+    chance = random.Random(seed)
+    names = [f"c{n}" for n in range(10)]
+    paths = [
+        f"{chance.choice(['req', 'req', *names[:n]])} -> {name}" for n, name in enumerate(names)
+    ]
+    retried = {"retry": {"attempts": 2, "backoff_ms": 5}, "fallback": [{"value": None}]}
+    described = {name: post() if chance.random() < 0.15 else retried for name in names}
+    for name in names:
+        release = asyncio.Event()
+        asyncio.get_running_loop().call_later(chance.uniform(0.05, 0.25), release.set)
+        backend.script(name, Answer(status=chance.choice([200, 200, 503]), after=release), Answer())
+    settings = mode | {"dispatch": chance.choice(["layers", "ready"]), "timeout_ms": 50_000}
+    reply, _ = await product.run(flow(*paths, settings=settings, **described))
+    await replay(await product.handle(reply.request_id).fetch_history())
