@@ -42,6 +42,8 @@ class ApiError(Exception):
         self.details = ProblemDetails(title=title, status=status, code=code, detail=detail, **more)
 
     def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        if self.details.request_id:
+            headers = {"X-Request-Id": self.details.request_id, **(headers or {})}
         if self.details.status in (429, 503):
             headers = {"Retry-After": "1", **(headers or {})}
         return Response(self.details.model_dump_json(), self.details.status, headers, MEDIA_TYPE)

@@ -6,11 +6,12 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from api.flows.runnable import Runnables
+from api.outages import Watchdog
 from api.store.database import Database
 from api.waits import Waits
 from dagdefs.nodes.contract import Adapters
 from workflows.blobs import BlobStore
-from workflows.runs import Runs
+from workflows.runs import Runs, TemporalUnavailable
 
 
 @dataclass
@@ -22,9 +23,12 @@ class Services:
     temporal_ui_url: str | None = None
     waits: Waits = field(default_factory=Waits)
     runnables: Runnables = field(init=False)
+    temporal: Watchdog = field(init=False)
+    """Left alone, the SDK retries for ten seconds before it admits to an outage."""
 
     def __post_init__(self) -> None:
         self.runnables = Runnables(self.database, self.adapters)
+        self.temporal = Watchdog(self.runs.is_reachable, TemporalUnavailable)
 
 
 async def _services(request: Request) -> Services:

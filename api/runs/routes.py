@@ -67,7 +67,7 @@ async def cancel_run(request_id: RequestIdInPath, using: Using) -> RunState:
     """Start nothing more. A write that has begun finishes and is recorded."""
     status = (await find_record(using, request_id)).trace.status
     if status is RunStatus.RUNNING:
-        await using.runs.cancel(request_id)
+        await using.temporal.watch(using.runs.cancel(request_id))
     elif status is not RunStatus.CANCELLED:
         raise ApiError(409, "run_ended", f"The run has ended as `{status}`.", request_id=request_id)
     return RunState(request_id=request_id, status=status)

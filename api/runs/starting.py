@@ -1,6 +1,7 @@
 """From an HTTP request to a run that has been accepted."""
 
 import contextlib
+import logging
 import secrets
 import time
 import uuid
@@ -18,6 +19,14 @@ from api.store.database import DatabaseUnavailable
 from dagdefs.plan import Plan
 from dagdefs.trace import Request
 from dagdefs.values import Json
+from workflows.runs import TemporalUnavailable
+
+logger = logging.getLogger(__name__)
+
+_UNCONFIRMED = (
+    "Temporal is unavailable, and the run may or may not have started. "
+    "Look it up by its request id, or resend with the same Idempotency-Key."
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +105,12 @@ async def _launch(
     using: Services, submission: Submission, runnable: Runnable, request_id: str
 ) -> Accepted:
     request = submission.request_for(runnable.plan)
-    await using.runs.start(request_id, runnable.plan, runnable.version, request)
+    starting = using.runs.start(request_id, runnable.plan, runnable.version, request)
+    try:
+        await using.temporal.watch(starting)
+    except TemporalUnavailable as error:
+        logger.warning("Temporal did not confirm the start of %s: %s", request_id, error)
+        raise ApiError(503, "unavailable", _UNCONFIRMED, request_id=request_id) from None
     return Accepted(request_id, runnable.plan)
 
 

@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel
 
+from api.outages import Watchdog
+
 T = TypeVar("T")
 
 _CONNECTIONS = 8
@@ -28,6 +30,7 @@ class Database:
         self.engine = _sqlite_engine(place) if isinstance(place, Path) else _postgres_engine(place)
         self._writer = self.engine.execution_options(writes=True)
         self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
+        self._watchdog = Watchdog(lambda: _is_awake(place), DatabaseUnavailable)
 
     async def read(self, work: Callable[[Session], T]) -> T:
         return await self._run(self.engine, work)
@@ -51,7 +54,8 @@ class Database:
                 return work(session)
 
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, transact)
+            work_done = asyncio.get_running_loop().run_in_executor(self._threads, transact)
+            return await self._watchdog.watch(work_done)
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
             raise DatabaseUnavailable(str(getattr(error, "orig", error))) from error
 
@@ -60,6 +64,19 @@ def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlit
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     is_sqlite = session.get_bind().dialect.name == "sqlite"
     return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
+
+
+async def _is_awake(place: str | Path) -> bool:
+    """A frozen server leaves open connections waiting for ever, but a new one times out."""
+    if isinstance(place, Path):
+        return True
+    import psycopg  # Slow to import, and SQLite has no need of it.
+
+    try:
+        await (await psycopg.AsyncConnection.connect(place, connect_timeout=2)).close()
+    except psycopg.OperationalError as error:
+        return not isinstance(error, psycopg.errors.ConnectionTimeout)
+    return True
 
 
 def _postgres_engine(url: str) -> sa.Engine:
