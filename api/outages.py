@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -22,7 +22,8 @@ class Watchdog:
             await asyncio.wait([task], timeout=_PATIENCE_S)
             while not task.done():
                 probe = self._shared_probe()
-                await asyncio.wait([task, probe], return_when=asyncio.FIRST_COMPLETED)
+                either: list[asyncio.Future[Any]] = [task, probe]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 if not task.done() and not probe.result():
                     raise self._outage("it does not answer")
                 await asyncio.wait([task], timeout=_PATIENCE_S)
