@@ -98,5 +98,7 @@ def _invalid_request(error: RequestValidationError) -> ApiError:
     faults = error.errors()
     if any(fault["type"] == "json_invalid" for fault in faults):
         return ApiError(400, "invalid_json", "The body is not valid JSON.")
+    if isinstance(error.body, bytes):
+        return ApiError(415, "unsupported_media_type", "Send `Content-Type: application/json`.")
     told = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
     return ApiError(422, "invalid_input", shorten(told.encode(errors="replace").decode()))
