@@ -1,4 +1,4 @@
-"""The `call` activity: one attempt at a call through any adapter."""
+"""The activities that make calls: one attempt at each, through any adapter."""
 
 import asyncio
 import logging
@@ -10,7 +10,19 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from activities.adapter import Adapter, AdapterConfig
 from activities.attempt import Attempt
 from activities.gate import Gate
-from dagdefs.calls import CALL_ACTIVITY, CallError, CallFailure, CallOrder, CallReport, Delivery
+from dagdefs.calls import (
+    CALL_ACTIVITY,
+    READ_ACTIVITY,
+    Call,
+    CallError,
+    CallFailure,
+    CallOrder,
+    CallReport,
+    Delivery,
+    ReadOrder,
+    ReadReport,
+    RunData,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +30,7 @@ HEARTBEAT_SECONDS = 2.0
 
 
 class Caller:
-    """A worker's adapters, with the activity that calls them."""
+    """A worker's adapters, with the activities that call them."""
 
     def __init__(
         self, configs: Mapping[str, AdapterConfig], kinds: Mapping[str, type[Adapter]]
@@ -28,26 +40,36 @@ class Caller:
 
     @activity.defn(name=CALL_ACTIVITY)
     async def call(self, order: CallOrder) -> CallReport:
-        heartbeat = None if activity.info().is_local else _Heartbeat()
+        heartbeat = _Heartbeat()
         try:
-            report = await self._attempt(order)
+            report = await self._attempt(order.call, order)
         finally:
-            if heartbeat:
-                heartbeat.stop()
+            heartbeat.stop()
         if report.failure:
-            raise _failed(order, report, report.failure)
+            raise _failed(report, report.failure)
         return report
+
+    @activity.defn(name=READ_ACTIVITY)
+    async def read(self, order: ReadOrder) -> ReadReport:
+        reports = await asyncio.gather(*(self._attempt(it, order) for it in order.calls.values()))
+        return ReadReport(
+            request_id=order.request_id,
+            inline_bytes=order.inline_bytes,
+            reports=dict(zip(order.calls, reports, strict=True)),
+        )
 
     async def close(self) -> None:
         await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
 
-    async def _attempt(self, order: CallOrder) -> CallReport:
-        attempt = Attempt(order.call)
+    async def _attempt(self, call: Call, order: RunData) -> CallReport:
+        attempt = Attempt(call)
         value = failure = None
         try:
-            value = await attempt.make(*self._find(order.call.adapter))
+            value = await attempt.make(*self._find(call.adapter))
         except CallError as error:
             failure = error.failure
+            where = f"run {order.request_id}, node {call.node_id}, adapter {call.adapter}"
+            logger.warning("Call failed with %s (%s): %s", failure.code, where, failure.message)
         return CallReport(
             request_id=order.request_id,
             inline_bytes=order.inline_bytes,
@@ -81,10 +103,7 @@ class _Heartbeat:
         self._schedule()
 
 
-def _failed(order: CallOrder, report: CallReport, failure: CallFailure) -> ApplicationError:
-    call = order.call
-    where = f"run {order.request_id}, node {call.node_id}, adapter {call.adapter}"
-    logger.warning("Call failed with %s (%s): %s", failure.code, where, failure.message)
+def _failed(report: CallReport, failure: CallFailure) -> ApplicationError:
     return ApplicationError(
         failure.message,
         report,

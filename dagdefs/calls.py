@@ -8,6 +8,7 @@ from dagdefs.model import Model, Omittable
 from dagdefs.values import Json
 
 CALL_ACTIVITY = "call"
+READ_ACTIVITY = "read"
 
 
 class Effect(StrEnum):
@@ -115,3 +116,13 @@ class CallReport(RunData):
     duration_ms: int
     value: Json = None
     failure: Omittable[CallFailure] = None
+
+
+class ReadOrder(RunData):
+    """The input of the local `read` activity: reads to make at once, each by its attempt's id."""
+
+    calls: dict[str, Call]
+
+
+class ReadReport(RunData):
+    reports: dict[str, CallReport]

@@ -1,38 +1,40 @@
-"""Turns a call into an activity: our own, the same one run locally, or another team's."""
+"""Turns calls into activities: our own, ours run locally, or another team's."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 from temporalio import workflow
 from temporalio.common import RawValue, RetryPolicy
-from temporalio.workflow import ActivityCancellationType, ActivityHandle
+from temporalio.workflow import ActivityCancellationType
 
 from dagdefs import limits
-from dagdefs.calls import CALL_ACTIVITY, AdapterProfile, Call, CallOrder, Effect
+from dagdefs.calls import (
+    CALL_ACTIVITY,
+    READ_ACTIVITY,
+    AdapterProfile,
+    Call,
+    CallOrder,
+    Effect,
+    ReadOrder,
+)
 from dagdefs.plan import Plan
 from dagdefs.values import dump_json
+from workflows.flights import Flight
 from workflows.journal import Journal
 from workflows.messages import RunInput, activity_id
 from workflows.payloads import json_payload, pack
+from workflows.replies import replies_to_reads, reply_to
 
 # Attempts are made from workflow code, since Temporal's own retries leave no events behind.
 _ONCE = RetryPolicy(maximum_attempts=1)
 # Our activity keeps the node's timeout itself, and heartbeats show that its worker is alive.
-_BACKSTOP = timedelta(milliseconds=limits.ADAPTER_WAIT_MS, minutes=1)
+_BACKSTOP_MS = limits.ADAPTER_WAIT_MS + 60_000
 _HEARTBEAT = timedelta(seconds=8)
 # Giving up on an unsafe call gains nothing, as it cannot be made again. Give it longer.
 _UNSAFE_HEARTBEAT = timedelta(seconds=20)
 _COMMAND_BYTES = 600
-
-
-@dataclass(frozen=True, slots=True)
-class Flight:
-    handle: ActivityHandle[RawValue | None]
-    call: Call
-    is_ours: bool
-    is_local: bool = False
 
 
 class Dispatcher:
@@ -44,63 +46,79 @@ class Dispatcher:
         self.bytes = 0
         """The most that its commands so far can weigh."""
 
-    def start(self, call: Call, locally: bool) -> Flight:
-        self._attempts[call.node_id] += 1
-        self.bytes += _COMMAND_BYTES
-        options: dict[str, Any] = {
-            "activity_id": activity_id(call.node_id, self._attempts[call.node_id]),
-            "summary": _summary(call),
-            "result_type": RawValue,
-            "retry_policy": _ONCE,
-            "start_to_close_timeout": timedelta(milliseconds=call.timeout_ms),
-        }
-        if call.effect is not Effect.READ:
-            options["cancellation_type"] = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
+    def start(self, call: Call) -> Flight:
         profile = self._plan.adapters.get(call.adapter)
         if profile and profile.task_queue:
-            return self._start_outside(call, profile, options)
-        options["start_to_close_timeout"] += _BACKSTOP
-        return self._start_local(call, options) if locally else self._start_own(call, options)
-
-    def _order(self, call: Call) -> RawValue:
+            return self._start_outside(call, profile)
         run = self._run
-        return RawValue(
-            pack(CallOrder(request_id=run.request_id, inline_bytes=run.inline_bytes, call=call))
-        )
-
-    def _start_own(self, call: Call, options: dict[str, Any]) -> Flight:
-        order = self._order(call)
-        self.bytes += min(order.payload.ByteSize(), self._run.inline_bytes)
-        heartbeat = _UNSAFE_HEARTBEAT if call.effect is Effect.UNSAFE else _HEARTBEAT
+        order = pack(CallOrder(request_id=run.request_id, inline_bytes=run.inline_bytes, call=call))
+        self.bytes += min(order.ByteSize(), run.inline_bytes)
         handle = workflow.start_activity(
-            CALL_ACTIVITY, order, heartbeat_timeout=heartbeat, **options
+            CALL_ACTIVITY,
+            RawValue(order),
+            heartbeat_timeout=_UNSAFE_HEARTBEAT if call.effect is Effect.UNSAFE else _HEARTBEAT,
+            **_options(self._number(call), [call], _BACKSTOP_MS),
         )
-        return Flight(handle, call, is_ours=True)
+        is_write = call.effect is not Effect.READ
+        return Flight([call.node_id], handle, lambda end: [reply_to(end, True)[0]], is_write)
 
-    def _start_local(self, call: Call, options: dict[str, Any]) -> Flight:
-        self.bytes += self._run.inline_bytes  # Its result is a command of this task.
-        self._journal.note_call(options["activity_id"], call)
-        handle = workflow.start_local_activity(CALL_ACTIVITY, self._order(call), **options)
-        return Flight(handle, call, is_ours=True, is_local=True)
+    def start_locally(self, reads: Sequence[Call]) -> Flight:
+        """As one local activity, which costs the worker several times what a read does."""
+        calls = {self._number(call): call for call in reads}
+        inline_bytes = min(self._run.inline_bytes * len(reads), limits.MIB // 2)
+        self.bytes += inline_bytes  # Its result is a command of this task.
+        self._journal.note_calls(calls)
+        order = ReadOrder(request_id=self._run.request_id, inline_bytes=inline_bytes, calls=calls)
+        handle = workflow.start_local_activity(
+            READ_ACTIVITY,
+            RawValue(json_payload(order.model_dump_json().encode())),  # It never leaves the worker.
+            **_options(next(iter(calls)), reads, _BACKSTOP_MS),
+        )
+        node_ids = [call.node_id for call in reads]
+        return Flight(
+            node_ids, handle, lambda end: replies_to_reads(end, len(reads)), is_local=True
+        )
 
-    def _start_outside(
-        self, call: Call, profile: AdapterProfile, options: dict[str, Any]
-    ) -> Flight:
+    def _start_outside(self, call: Call, profile: AdapterProfile) -> Flight:
         inputs = [dump_json(call.args["input"])] if "input" in call.args else []
         self.bytes += sum(map(len, inputs))
-        self._journal.note_call(options["activity_id"], call)
+        self._journal.note_calls({(attempt := self._number(call)): call})
         handle = workflow.start_activity(
             call.args["name"],
             args=[RawValue(json_payload(data)) for data in inputs],
             task_queue=profile.task_queue,
-            schedule_to_start_timeout=timedelta(
-                milliseconds=profile.wait_ms or limits.ADAPTER_WAIT_MS
-            ),
-            **options,
+            schedule_to_start_timeout=timedelta(milliseconds=profile.wait_ms or _BACKSTOP_MS),
+            **_options(attempt, [call], 0),
         )
-        return Flight(handle, call, is_ours=False)
+        # Cancelled, our own activity lets a write finish. This one might drop it half done.
+        return Flight(
+            [call.node_id],
+            handle,
+            lambda end: [reply_to(end, False)[0]],
+            is_write=True,
+            can_withdraw=False,
+        )
+
+    def _number(self, call: Call) -> str:
+        self._attempts[call.node_id] += 1
+        self.bytes += _COMMAND_BYTES
+        return activity_id(call.node_id, self._attempts[call.node_id])
+
+
+def _options(attempt: str, calls: Sequence[Call], slack_ms: int) -> dict[str, Any]:
+    longest_ms = max(call.timeout_ms for call in calls)
+    options = {
+        "activity_id": attempt,
+        "summary": ", ".join(map(_summary, calls)).encode()[:200].decode(errors="ignore"),
+        "result_type": RawValue,
+        "retry_policy": _ONCE,
+        "start_to_close_timeout": timedelta(milliseconds=longest_ms + slack_ms),
+    }
+    if calls[0].effect is not Effect.READ:
+        options["cancellation_type"] = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
+    return options
 
 
 def _summary(call: Call) -> str:
     via = f"fallback {call.fallback}, {call.adapter}" if call.fallback else call.adapter
-    return f"{call.node_id} ({via})".encode()[:200].decode(errors="ignore")
+    return f"{call.node_id} ({via})"

@@ -7,23 +7,21 @@ between a run and its replay, so nothing here may depend on that.
 import asyncio
 from collections import deque
 from datetime import timedelta
-from typing import Any
+from itertools import islice
 
 from temporalio import workflow
-from temporalio.api.common.v1 import Payload
 
 from dagdefs import limits
-from dagdefs.calls import WITHDRAWN, Call, Effect
+from dagdefs.calls import Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
-from dagdefs.nodes.contract import Reply
 from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
 from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Ending, Failure, RunStatus
-from workflows.dispatch import Dispatcher, Flight
+from workflows.dispatch import Dispatcher
+from workflows.flights import Flight, timer
 from workflows.journal import Journal
 from workflows.messages import RunInput
-from workflows.replies import reply_to
 
 # Past either of these the run rests on a timer, which ends its workflow task. A task must be quick,
 # and Temporal terminates a run whose commands pass 4 MiB in one.
@@ -31,6 +29,7 @@ _STEPS_BETWEEN_RESTS = 400_000
 _BYTES_BETWEEN_RESTS = 5 * limits.MIB // 2
 # Added to a timeout that is cut to fit the flow's, so that the flow's is the one that is seen.
 _OVERSHOOT_MS = 20
+_READS_AT_ONCE = 50
 
 _HISTORY_FULL = Failure(
     code="too_large",
@@ -41,15 +40,15 @@ _HISTORY_FULL = Failure(
 
 class Driver:
     def __init__(self, run: RunInput, graph: Graph) -> None:
+        self._graph = graph
         self._definition = graph.plan.definition
         self._scheduler = Scheduler(graph, run.request_id, run.request)
-        self._journal = Journal(run)
+        self._journal = Journal(run, graph)
         self._dispatcher = Dispatcher(run, graph.plan, self._journal)
         self._backlog: deque[Event] = deque()
         self._flights: dict[str, Flight] = {}
-        self._timers: dict[str, asyncio.Task[None]] = {}
-        self._arrivals: deque[tuple[str, asyncio.Future[Any]]] = deque()
-        self._has_write = False
+        self._arrivals: deque[Flight] = deque()
+        self._reads_locally = False
         self._stopped = False
         self._rest: asyncio.Task[None] | None = None
         self._rested_at = (0, 0)
@@ -58,8 +57,9 @@ class Driver:
     async def run(self) -> Ending:
         while True:
             self._work()
-            self._write_journal()
-            if not self._backlog and (ending := self._scheduler.ending()):
+            ending = None if self._backlog else self._scheduler.ending()
+            self._write_journal(is_last=ending is not None)
+            if ending:
                 return ending
             await self._wait()
 
@@ -70,7 +70,7 @@ class Driver:
             if self._backlog or self._fill_backlog():
                 self._carry_out(self._backlog.popleft())
             elif self._arrivals:
-                self._deliver(*self._arrivals.popleft())
+                self._deliver(self._arrivals.popleft())
             else:
                 return
         self._rested_at = self._scheduler.work, self._dispatcher.bytes
@@ -83,11 +83,12 @@ class Driver:
             or self._dispatcher.bytes - size > _BYTES_BETWEEN_RESTS
         )
 
-    def _write_journal(self) -> None:
+    def _write_journal(self, is_last: bool) -> None:
         if self._journal.business_key is None and (key := self._scheduler.ledger.business_key()):
             self._journal.note_business_key(key)
         # While a local activity runs the task goes on, and one page will do for all of it.
-        if self._rest or not any(flight.is_local for flight in self._flights.values()):
+        task_ends = self._rest or not any(flight.is_local for flight in self._flights.values())
+        if is_last or (task_ends and self._journal.has_news):
             self._journal.flush()
 
     async def _wait(self) -> None:
@@ -140,49 +141,54 @@ class Driver:
     def _fill_backlog(self) -> bool:
         while not self._is_tired() and (event := self._scheduler.next_event()):
             self._backlog.append(event)
-        if self._backlog and self._definition.mode is Mode.EXPRESS:
-            calls = [event for event in self._backlog if isinstance(event, Call)]
-            calls += [flight.call for flight in self._flights.values()] if calls else []
-            self._has_write = any(call.effect is not Effect.READ for call in calls)
+        calls = [event for event in self._backlog if isinstance(event, Call)]
+        # A local activity would hold a write back, as it does every other command of its task.
+        self._reads_locally = (
+            self._definition.mode is Mode.EXPRESS
+            and all(call.effect is Effect.READ for call in calls)
+            and not (calls and any(flight.is_write for flight in self._flights.values()))
+        )
         return bool(self._backlog)
 
     def _carry_out(self, event: Event) -> None:
         match event:
             case Outcome():
                 self._journal.note_outcome(event)
+            case Call() if self._reads_locally:
+                reads = [self._within_deadline(call) for call in (event, *self._layer_mates())]
+                self._watch(self._dispatcher.start_locally(reads))
             case Call():
-                flight = self._flights[event.node_id] = self._start(event)
-                self._watch(event.node_id, flight.handle)
+                self._watch(self._dispatcher.start(event))
             case StartTimer(node_id, ms):
-                timer = asyncio.create_task(workflow.sleep(ms / 1000, summary=node_id))
-                self._timers[node_id] = timer
-                self._watch(node_id, timer)
-            case Abort(node_id) if node_id in self._timers:
-                self._timers.pop(node_id).cancel()
+                self._watch(timer(node_id, ms))
             case Abort(node_id, awaited):
                 flight = self._flights[node_id] if awaited else self._flights.pop(node_id)
-                # Our own activity lets a write finish. Another team's might drop it half done.
-                if flight.is_ours or not awaited:
-                    flight.handle.cancel()
+                is_shared = any(self._flights.get(other) is flight for other in flight.node_ids)
+                if flight.can_withdraw and (awaited or not is_shared):
+                    flight.pending.cancel()
 
-    def _start(self, call: Call) -> Flight:
-        # A local activity holds back the other commands of its task: a write, or the alarm.
-        locally = self._definition.mode is Mode.EXPRESS and not self._has_write
-        if locally and (left := self._ms_left()) is not None and left < call.timeout_ms:
-            call = call.model_copy(update={"timeout_ms": max(left, 0) + _OVERSHOOT_MS})
-        return self._dispatcher.start(call, locally)
+    def _layer_mates(self) -> list[Call]:
+        """Takes the calls that the next layer would wait for anyway out of the backlog."""
+        if not self._graph.waits_for_layers:
+            return []
+        calls = (event for event in self._backlog if isinstance(event, Call))
+        mates = list(islice(calls, _READS_AT_ONCE - 1))
+        taken = set(map(id, mates))
+        self._backlog = deque(event for event in self._backlog if id(event) not in taken)
+        return mates
 
-    def _watch(self, node_id: str, pending: asyncio.Future[Any]) -> None:
-        pending.add_done_callback(lambda done: self._arrivals.append((node_id, done)))
+    def _within_deadline(self, call: Call) -> Call:
+        """A local activity holds the alarm back too, so it must give up by itself."""
+        if (left := self._ms_left()) is None or left >= call.timeout_ms:
+            return call
+        return call.model_copy(update={"timeout_ms": max(left, 0) + _OVERSHOOT_MS})
 
-    def _deliver(self, node_id: str, done: asyncio.Future[Any]) -> None:
-        error = None if done.cancelled() else done.exception()
-        if self._timers.pop(node_id, None):
-            self._scheduler.deliver(node_id, Reply())
-        elif flight := self._flights.pop(node_id, None):
-            if done.cancelled():
-                reply = Reply(failure=WITHDRAWN)
-            else:
-                end = error or (done.result().payload if done.result() else Payload())
-                reply, _ = reply_to(end, flight.is_ours)
-            self._scheduler.deliver(node_id, reply)
+    def _watch(self, flight: Flight) -> None:
+        self._flights |= dict.fromkeys(flight.node_ids, flight)
+        flight.pending.add_done_callback(lambda _: self._arrivals.append(flight))
+
+    def _deliver(self, flight: Flight) -> None:
+        for node_id, reply in zip(flight.node_ids, flight.replies(), strict=True):
+            if self._flights.get(node_id) is flight:
+                del self._flights[node_id]
+                self._scheduler.deliver(node_id, reply)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from dagdefs.calls import WITHDRAWN, Call, Effect
-from dagdefs.nodes.contract import Reply
+from dagdefs.calls import WITHDRAWN, Call, CallReport, Effect
+from dagdefs.nodes.contract import OUT, Reply
 from dagdefs.outcomes import Outcome
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
@@ -22,15 +22,22 @@ from dagdefs.trace import (
 from workflows.messages import JournalPage, RunInput, node_of
 
 _UNKNOWN = "outcome_unknown"
+_RAN = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
 
 
 @dataclass(slots=True)
 class AttemptFacts:
     activity_id: str
-    is_ours: bool
     started_at: datetime
+    is_ours: bool = True
     ended_at: datetime | None = None
     reply: Reply | None = None
+
+    def take(self, report: CallReport) -> None:
+        """Unlike the events' times, the report's leave out the wait for a worker."""
+        self.reply = Reply(report.value, report.failure)
+        self.started_at = report.started_at
+        self.ended_at = report.started_at + timedelta(milliseconds=report.duration_ms)
 
 
 @dataclass(slots=True)
@@ -64,21 +71,34 @@ class RunFacts:
                 node.inputs, node.started_at = outcome.inputs, at
             if outcome.status is not NodeStatus.RUNNING:
                 node.outcome, node.settled_at = outcome, at
+        for activity_id in page.calls:
+            self.attempt(activity_id, None)
 
-    def add_attempt(self, activity_id: str, is_ours: bool, at: datetime) -> AttemptFacts:
-        attempt = AttemptFacts(activity_id, is_ours, at)
-        self._nodes[node_of(activity_id)].attempts.append(attempt)
-        return attempt
+    def attempt(self, activity_id: str, at: datetime | None) -> AttemptFacts:
+        """The one with this id, which began at `at` if it is new."""
+        node = self._nodes[node_of(activity_id)]
+        known = next((it for it in node.attempts if it.activity_id == activity_id), None)
+        if known is None:
+            before = node.attempts[-1].ended_at if node.attempts else node.started_at
+            node.attempts.append(known := AttemptFacts(activity_id, at or before or self.latest))
+        # Nothing is called before the entry has run, and the journal may not say so until later.
+        if (entry := self._nodes[self._plan.layers[0][0]]).outcome is None:
+            ran = Outcome(node_id=self._plan.layers[0][0], status=NodeStatus.OK, echo=Echo.INPUT)
+            entry.outcome, entry.inputs = ran, {}
+            entry.started_at = entry.settled_at = known.started_at
+        return known
 
     def record(self, execution_id: str) -> RunRecord:
         outcomes = {node_id: self._outcome(node_id, node) for node_id, node in self._nodes.items()}
+        implied = self._implied_inputs(outcomes)
         data = {
-            node_id: self._data(node, outcomes[node_id])
+            node_id: self._data(node, outcomes[node_id], implied.get(node_id, {}))
             for node_id, node in self._nodes.items()
             if node.inputs is not None or node.attempts
         }
         trace = self._trace(outcomes)
-        return RunRecord(execution_id, self._plan, self._run.request, trace, self.ending, data)
+        request, caller = self._run.request, self._run.caller
+        return RunRecord(execution_id, self._plan, request, trace, self.ending, data, caller)
 
     def _trace(self, outcomes: dict[str, Outcome]) -> Trace:
         ending = self.ending or Ending(status=RunStatus.RUNNING)
@@ -102,24 +122,36 @@ class RunFacts:
         )
 
     def _outcome(self, node_id: str, node: _NodeFacts) -> Outcome:
-        """As recorded. For a node that its run never settled, as far as the events go."""
+        """As the journal has it, or else as far as the activities' events go."""
         if node.outcome:
             return node.outcome
+        errors = [self._error(attempt) for attempt in node.attempts]
+        if errors and errors[-1] is None and node.attempts[-1].activity_id in self.calls:
+            return self._answered(node_id, node, errors)
         has_begun = node.inputs is not None or bool(node.attempts)
         if self.ending is None:
             status = NodeStatus.RUNNING if has_begun else NodeStatus.PENDING
             return Outcome(node_id=node_id, status=status)
         if not has_begun:
             return Outcome(node_id=node_id, status=NodeStatus.SKIPPED, reason=SkipReason.RUN_FAILED)
-        errors = [self._error(attempt) for attempt in node.attempts]
-        if errors and errors[-1] is None:
-            return self._answered(node_id, node, errors)
         reason = _UNKNOWN if _UNKNOWN in errors else self.ending.status
         return Outcome(node_id=node_id, status=NodeStatus.CANCELLED, reason=reason)
 
+    def _implied_inputs(self, outcomes: dict[str, Outcome]) -> dict[str, dict[str, str]]:
+        """For calls that the journal has not caught up with: the connections that fired."""
+        implied: dict[str, dict[str, str]] = {
+            node_id: {} for node_id, it in self._nodes.items() if it.attempts and it.inputs is None
+        }
+        keys = {it["id"]: it.get("name") for it in self._plan.definition.nodes} if implied else {}
+        for wire in self._plan.definition.connections if implied else ():
+            source = outcomes[wire.source]
+            has_fired = source.status in _RAN and (source.port or OUT) == wire.port
+            if has_fired and wire.type == "primary" and wire.target in implied:
+                implied[wire.target][keys[wire.source] or wire.source] = wire.source
+        return implied
+
     def _answered(self, node_id: str, node: _NodeFacts, errors: list[str | None]) -> Outcome:
-        last = self.calls.get(node.attempts[-1].activity_id)
-        if last and last.fallback:
+        if self.calls[node.attempts[-1].activity_id].fallback:
             return Outcome(
                 node_id=node_id, status=NodeStatus.FALLBACK, reason=errors[0], echo=Echo.REPLY
             )
@@ -137,7 +169,7 @@ class RunFacts:
         ended_at = node.settled_at or (self.latest if self.ending else None)
         attempts = tuple(self._attempt(attempt, ended_at) for attempt in node.attempts)
         started_at = attempts[0].started_at if attempts else node.started_at
-        if attempts and ended_at and outcome.status is not NodeStatus.CANCELLED:
+        if attempts and outcome.status not in (NodeStatus.RUNNING, NodeStatus.CANCELLED):
             ended_at = node.attempts[-1].ended_at or ended_at
         return NodeTrace(
             node_id=outcome.node_id,
@@ -165,11 +197,11 @@ class RunFacts:
             error=self._error(attempt) if ended_at else None,
         )
 
-    def _data(self, node: _NodeFacts, outcome: Outcome) -> NodeData:
+    def _data(self, node: _NodeFacts, outcome: Outcome, implied: dict[str, str]) -> NodeData:
         sent = [self.calls[it.activity_id] for it in node.attempts if it.activity_id in self.calls]
         reply = node.attempts[-1].reply if outcome.echo is Echo.REPLY else None
         return NodeData(
-            inputs=node.inputs or {},
+            inputs=implied if node.inputs is None else node.inputs,
             calls=tuple({call.idempotency_key: call for call in sent}.values()),
             output=reply.value if reply else outcome.output,
             echo=None if reply else outcome.echo,

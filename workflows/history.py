@@ -1,6 +1,5 @@
 """Reads a history, whole or partial, into the record of its run. Nothing is evaluated again."""
 
-import json
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -15,7 +14,7 @@ from temporalio.api.history.v1 import (
 from temporalio.converter import DataConverter
 from temporalio.exceptions import ApplicationError, CancelledError
 
-from dagdefs.calls import CallOrder
+from dagdefs.calls import CallOrder, ReadReport
 from dagdefs.record import RunRecord
 from dagdefs.trace import Ending, Failure, RunStatus
 from workflows.facts import AttemptFacts, RunFacts
@@ -82,7 +81,7 @@ class HistoryReader:
             case "activity_task_canceled":
                 await self._end(self._scheduled[details.scheduled_event_id], CancelledError(), at)
             case "marker_recorded" if details.marker_name == _LOCAL_ACTIVITY_MARKER:
-                await self._local_attempt(details, at)
+                await self._local_reads(details)
             case _:
                 self._facts.ending = self._facts.ending or await ending_of(event, self._converter)
 
@@ -94,14 +93,16 @@ class HistoryReader:
         if is_ours:
             order = await _open_payload(details.input.payloads[0], self._converter)
             self._facts.calls[details.activity_id] = CallOrder.model_validate_json(order.data).call
-        return self._facts.add_attempt(details.activity_id, is_ours, at)
+        attempt = self._facts.attempt(details.activity_id, at)
+        attempt.is_ours, attempt.started_at = is_ours, at
+        return attempt
 
-    async def _local_attempt(self, marker: MarkerRecordedEventAttributes, at: datetime) -> None:
-        activity_id = json.loads(marker.details["data"].payloads[0].data)["activity_id"]
-        attempt = self._facts.add_attempt(activity_id, True, at)
-        has_failed = marker.HasField("failure")
-        end = marker.failure if has_failed else marker.details["result"].payloads[0]
-        await self._end(attempt, end, at)
+    async def _local_reads(self, marker: MarkerRecordedEventAttributes) -> None:
+        """Reads that were cancelled or lost have no report. The journal lists those."""
+        if not marker.HasField("failure"):
+            result = await _open_payload(marker.details["result"].payloads[0], self._converter)
+            for attempt_id, report in ReadReport.model_validate_json(result.data).reports.items():
+                self._facts.attempt(attempt_id, report.started_at).take(report)
 
     async def _end(
         self, attempt: AttemptFacts, end: Payload | FailureProto | BaseException, at: datetime
@@ -112,9 +113,8 @@ class HistoryReader:
             end = await _open_failure(end, self._converter)
         attempt.reply, report = reply_to(end, attempt.is_ours)
         attempt.ended_at = at
-        if report:  # It leaves out the time spent waiting for a worker.
-            attempt.started_at = report.started_at
-            attempt.ended_at = report.started_at + timedelta(milliseconds=report.duration_ms)
+        if report:
+            attempt.take(report)
 
 
 async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | None:

@@ -23,6 +23,8 @@ class RunInput(RunData):
     request: Request
     business_key: str | None = None
     """Known at the start if it comes from the request alone."""
+    caller: str | None = None
+    """Who started it, for the audit log."""
 
 
 class JournalPage(RunData):

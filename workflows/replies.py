@@ -4,7 +4,7 @@ from temporalio import exceptions
 from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
 
-from dagdefs.calls import WITHDRAWN, WORKER_LOST, CallFailure, CallReport, Delivery
+from dagdefs.calls import WITHDRAWN, WORKER_LOST, CallFailure, CallReport, Delivery, ReadReport
 from dagdefs.errors import FlowError, shorten
 from dagdefs.nodes.contract import Reply
 from dagdefs.values import parse_json
@@ -39,6 +39,14 @@ def reply_to(end: Payload | BaseException, is_ours: bool) -> tuple[Reply, CallRe
     data = end.data
     report = CallReport.model_validate_json(data)
     return Reply(report.value, report.failure, len(data)), report
+
+
+def replies_to_reads(end: Payload | BaseException, count: int) -> list[Reply]:
+    if not isinstance(end, Payload):
+        return [reply_to(end, True)[0]] * count
+    data = end.data
+    reports = ReadReport.model_validate_json(data).reports.values()
+    return [Reply(report.value, report.failure, len(data) // count) for report in reports]
 
 
 def _outside_result(payload: Payload) -> Reply:

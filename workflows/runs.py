@@ -59,7 +59,7 @@ class Runs:
         self.task_queue = task_queue
 
     async def start(
-        self, request_id: str, plan: Plan, version: int, request: Request
+        self, request_id: str, plan: Plan, version: int, request: Request, caller: str | None = None
     ) -> str | None:
         """Gives the new execution's id, or None if this request has been started already."""
         run = RunInput(
@@ -68,6 +68,7 @@ class Runs:
             version=version,
             request=request,
             business_key=_business_key(plan, request),
+            caller=caller,
         )
         with temporal_errors(), contextlib.suppress(WorkflowAlreadyStartedError):
             handle = await self.client.start_workflow(

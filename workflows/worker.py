@@ -1,6 +1,6 @@
 """A Temporal worker, set up for flows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -11,14 +11,14 @@ from workflows.flow import Flow
 
 
 def flow_worker(
-    client: Client, task_queue: str, call_activity: Callable[..., Any], drain: timedelta
+    client: Client, task_queue: str, activities: Sequence[Callable[..., Any]], drain: timedelta
 ) -> Worker:
     """When it is stopped, calls in flight get `drain` to finish."""
     return Worker(
         client,
         task_queue=task_queue,
         workflows=[Flow],
-        activities=[call_activity],
+        activities=activities,
         graceful_shutdown_timeout=drain,
         # Calls only wait, so they are cheap. Each adapter has its own limits.
         max_concurrent_activities=2_000,

@@ -1,7 +1,6 @@
 """Runs the `call` activity as a worker would."""
 
 import asyncio
-import dataclasses
 
 import pytest
 from temporalio.exceptions import ApplicationError
@@ -16,9 +15,8 @@ class Phone:
     def __init__(self, caller):
         self.caller = caller
 
-    def start(self, args=None, *, environment=None, local=False, **fields):
+    def start(self, args=None, *, environment=None, **fields):
         environment = environment or ActivityEnvironment()
-        environment.info = dataclasses.replace(environment.info, is_local=local)
         usual = {"node_id": "n", "adapter": "A", "effect": Effect.READ, "timeout_ms": 30_000}
         call = Call(args=args or {}, idempotency_key="key-1", **usual | fields)
         order = CallOrder(request_id="run-1", inline_bytes=1234, call=call)

@@ -104,18 +104,16 @@ async def test_an_adapter_that_ignores_its_timeout_can_neither_delay_nor_belie_t
     assert steps == ["ready"]
 
 
-async def test_only_a_slow_regular_activity_heartbeats(dial, held, environment, monkeypatch):
+async def test_a_call_heartbeats_while_it_waits_its_turn(dial, held, environment, monkeypatch):
     monkeypatch.setattr("activities.call.HEARTBEAT_SECONDS", 0.02)
     beats = []
     environment.on_heartbeat = lambda: beats.append(1)
     phone = scripted(dial, held, concurrency=1)
-    local = phone.start(environment=environment, local=True)
-    await asyncio.sleep(0.1)
-    assert beats == []
+    first = phone.start()
     waiting = phone.start(environment=environment)
     await until(lambda: len(beats) >= 2)
     held.released.set()
-    await asyncio.gather(local, waiting)
+    await asyncio.gather(first, waiting)
     beats.clear()
     await asyncio.sleep(0.1)
     assert beats == []

@@ -1,5 +1,7 @@
 """Flows that end well, on a real Temporal server and a real backend."""
 
+import json
+
 from temporalio.api.enums.v1 import EventType
 
 from tests.flows import decision, flow, node, other, post, transform
@@ -185,3 +187,24 @@ async def test_a_business_key_may_come_from_a_result(product, backend, mode):
     described = await product.handle(reply.request_id).describe()
     assert trace["business_key"] == "order-17"
     assert described.search_attributes["BusinessKey"] == ["order-17"]
+
+
+async def test_express_makes_a_layers_reads_in_one_local_activity(product, backend):
+    backend.script("b", Answer(status=500))
+    paths = "req -> a -> m -> res", "req -> b -> m", "req -> c -> m"
+    definition = flow(*paths, b={"fallback": [other("/cache")]}, settings={"mode": "express"})
+    reply, trace = await product.run(definition)
+    markers = await events(product, reply.request_id, "MARKER_RECORDED")
+    assert [json.loads(marker.user_metadata.summary.data) for marker in markers] == [
+        "a (Backend), b (Backend), c (Backend)",
+        "b (fallback 1, Backend)",
+    ]
+    assert [trace.attempts(name) for name in "abc"] == [[None], ["http_500", None], [None]]
+
+
+async def test_a_call_in_flight_shows_its_input(product, backend):
+    backend.hold("b")
+    request_id = await product.start(flow("req -> a -> b", "req -> b", a={"name": "first"}), 7)
+    await backend.receives("b")
+    detail = await product.get(f"/v1/runs/{request_id}/nodes/b")
+    assert (detail["node"]["status"], detail["input"]) == ("running", {"first": "a", "req": 7})

@@ -1,0 +1,38 @@
+"""Something that nodes are waiting for: an activity or a timer."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from temporalio import workflow
+from temporalio.api.common.v1 import Payload
+from temporalio.exceptions import CancelledError
+
+from dagdefs.nodes.contract import Reply
+
+End = Payload | BaseException
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Flight:
+    node_ids: Sequence[str]
+    pending: asyncio.Future[Any]
+    read: Callable[[End], Sequence[Reply]]
+    """Gives a reply for each node."""
+    is_write: bool = False
+    is_local: bool = False
+    can_withdraw: bool = True
+
+    def replies(self) -> Sequence[Reply]:
+        if self.pending.cancelled():
+            return self.read(CancelledError())
+        if error := self.pending.exception():
+            return self.read(error)
+        result = self.pending.result()
+        return self.read(result.payload if result else Payload())
+
+
+def timer(node_id: str, ms: int) -> Flight:
+    sleeping = asyncio.create_task(workflow.sleep(ms / 1000, summary=node_id))
+    return Flight([node_id], sleeping, lambda _: [Reply()])

@@ -1,0 +1,55 @@
+"""Asks Temporal's visibility store which of this deployment's runs began or closed in a window."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from temporalio.api.workflowservice.v1 import ListWorkflowExecutionsRequest
+
+from workflows.messages import WORKFLOW_TYPE
+from workflows.runs import Runs, temporal_errors
+
+_PAGE = 1000
+_BETWEEN_PAGES_S = 0.25  # A production server allows ten lists a second, for everyone.
+_PATIENCE = timedelta(seconds=20)
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    request_id: str
+    execution_id: str
+    """Temporal's run id. A reset gives one request a second execution."""
+    is_open: bool = False
+
+
+async def executions_between(
+    runs: Runs, since: datetime, until: datetime
+) -> AsyncIterator[list[Execution]]:
+    """Those that closed in the window, and those that began in it and are still open."""
+    request = ListWorkflowExecutionsRequest(
+        namespace=runs.client.namespace, page_size=_PAGE, query=_query(runs, since, until)
+    )
+    service = runs.client.workflow_service
+    while True:
+        with temporal_errors():
+            page = await service.list_workflow_executions(request, timeout=_PATIENCE)
+        yield [
+            Execution(it.execution.workflow_id, it.execution.run_id, not it.HasField("close_time"))
+            for it in page.executions
+        ]
+        if not page.next_page_token:
+            return
+        request.next_page_token = page.next_page_token
+        await asyncio.sleep(_BETWEEN_PAGES_S)
+
+
+def _query(runs: Runs, since: datetime, until: datetime) -> str:
+    queue = json.dumps(runs.task_queue, ensure_ascii=False)
+    start, end = (it.astimezone(UTC).isoformat() for it in (since, until))
+    window = f'BETWEEN "{start}" AND "{end}"'
+    return (
+        f'WorkflowType = "{WORKFLOW_TYPE}" AND TaskQueue = {queue} AND '
+        f'(CloseTime {window} OR (ExecutionStatus = "Running" AND StartTime {window}))'
+    )
