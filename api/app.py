@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
 from api import health
+from api.audit import routes as audit
 from api.errors import ProblemDetails, handle_errors
 from api.flows import drafts
 from api.flows import routes as flows
@@ -36,7 +37,7 @@ def create_app(services: Services | None) -> FastAPI:
         redoc_url=None,
     )
     app.state.services = services
-    for part in (start_routes, routes, events, flows, drafts, health):
+    for part in (start_routes, routes, events, flows, drafts, audit, health):
         app.include_router(part.router)
     handle_errors(app)
     app.add_middleware(LoopbackOnly)

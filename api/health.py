@@ -1,7 +1,9 @@
 import asyncio
 from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from api.errors import ApiError, problems
 from api.services import Using
@@ -29,3 +31,9 @@ async def is_ready(using: Using) -> Health:
     ]:
         raise ApiError(503, "unavailable", f"Cannot reach {' or '.join(down)}.")
     return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def get_metrics(using: Using) -> Response:
+    """For Prometheus."""
+    return Response(generate_latest(using.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

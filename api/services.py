@@ -5,7 +5,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from api.archive.archiver import Archiver
+from api.archive.recent import Recent
 from api.flows.runnable import Runnables
+from api.metrics import Metrics
 from api.outages import Watchdog
 from api.store.database import Database
 from api.waits import Waits
@@ -22,12 +25,17 @@ class Services:
     adapters: Adapters
     temporal_ui_url: str | None = None
     waits: Waits = field(default_factory=Waits)
+    metrics: Metrics = field(default_factory=Metrics)
     runnables: Runnables = field(init=False)
+    archiver: Archiver = field(init=False)
+    recent: Recent = field(init=False)
     temporal: Watchdog = field(init=False)
     """Left alone, the SDK retries for ten seconds before it admits to an outage."""
 
     def __post_init__(self) -> None:
         self.runnables = Runnables(self.database, self.adapters)
+        self.archiver = Archiver(self.database, self.runs, self.metrics)
+        self.recent = Recent(self.database, self.archiver)
         self.temporal = Watchdog(self.runs.is_reachable, TemporalUnavailable)
 
 

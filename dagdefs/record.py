@@ -18,6 +18,8 @@ class RunRecord:
     """None while the run is open."""
     data: dict[str, NodeData]
     """For each node that started, in an order that puts a node after its inputs."""
+    caller: str | None = None
+    is_erased: bool = False
 
     def values(self) -> dict[str, tuple[Json, Json]]:
         """The input and output of each node that started. Echoes share memory."""

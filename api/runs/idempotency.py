@@ -9,6 +9,9 @@ from sqlmodel import Field, Session, SQLModel
 from api.store.database import insert
 from dagdefs.trace import Request
 
+ERASED = ""
+"""The fingerprint of a request that has been erased. Its key still starts nothing."""
+
 
 class KeyRow(SQLModel, table=True):
     __tablename__ = "idempotency_keys"
@@ -16,7 +19,7 @@ class KeyRow(SQLModel, table=True):
     caller: str = Field(primary_key=True)
     flow: str = Field(primary_key=True)
     key: str = Field(primary_key=True)
-    request_id: str
+    request_id: str = Field(index=True)
     version: int
     fingerprint: str
     has_started: bool

@@ -1,11 +1,14 @@
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
+from api.archive.search import RunFilters, find_runs
+from api.audit.parts import Part
 from api.errors import ApiError, not_found, problems
 from api.parameters import RequestIdInPath
 from api.runs.reading import find_record
-from api.runs.schemas import NodeDetail, Overlay, Run, RunState
+from api.runs.schemas import NodeDetail, Overlay, Run, RunList, RunState
 from api.services import Services, Using
 from dagdefs.explain import Explainer
 from dagdefs.record import RunRecord
@@ -16,10 +19,17 @@ router = APIRouter(prefix="/v1/runs", tags=["runs"], responses=problems(404, 422
 _FROM_TRACE = Run.model_fields.keys() & Trace.model_fields.keys()
 
 
+@router.get("")
+async def list_runs(filters: Annotated[RunFilters, Query()], using: Using) -> RunList:
+    """Running and ended runs, newest first. `since` and `until` apply to when they started."""
+    await using.recent.flush()
+    return await using.database.read(lambda session: find_runs(session, filters))
+
+
 @router.get("/{request_id}")
 async def get_run(request_id: RequestIdInPath, using: Using) -> Run:
     """A run's status and, once it has ended, its result or its error."""
-    record = await find_record(using, request_id)
+    record = await find_record(using, request_id, Part.ANSWER)
     answer = record.ending.answer if record.ending else None
     return Run(
         **{name: getattr(record.trace, name) for name in _FROM_TRACE},
@@ -52,7 +62,7 @@ async def get_overlay(request_id: RequestIdInPath, using: Using) -> Overlay:
 @router.get("/{request_id}/nodes/{node_id}")
 async def get_node(request_id: RequestIdInPath, node_id: str, using: Using) -> NodeDetail:
     """The values that one node took, sent and gave."""
-    record = await find_record(using, request_id)
+    record = await find_record(using, request_id, Part.PAYLOADS)
     node = next((node for node in record.trace.nodes if node.node_id == node_id), None)
     if node is None:
         raise not_found("The run has no node with that id.")

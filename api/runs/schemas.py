@@ -29,6 +29,23 @@ class Run(RunState):
     """The run in the Temporal UI, for as long as Temporal keeps it."""
 
 
+class RunSummary(RunState):
+    flow: str = Field(examples=["customer-360"])
+    version: int
+    started_at: datetime
+    total_ms: int
+    """Final once the run has ended."""
+    business_key: str | None
+    failed_node: str | None
+    error_code: str | None
+
+
+class RunList(Model):
+    runs: list[RunSummary]
+    next_cursor: str | None
+    """Null on the last page."""
+
+
 class Overlay(Model):
     """A trace with the graph that ran: all that a replay needs."""
 

@@ -38,7 +38,7 @@ _START: dict[str, Any] = {
         204: {"description": "No response node was reached"},
         206: {"description": "The slots in `X-Skipped-Slots` are missing", "content": _ANY_JSON},
     }
-    | problems(400, 404, 409, 413, 422, 502, 503, 504),
+    | problems(400, 404, 409, 410, 413, 422, 502, 503, 504),
     "openapi_extra": {
         "requestBody": {"content": {"application/json": {"schema": {}, "example": {"id": "c-1"}}}}
     },
@@ -91,7 +91,7 @@ async def _run(
     if seconds := _seconds_to_wait(",".join(prefer or ())):
         with contextlib.suppress(TimeoutError):
             async with using.waits.up_to(seconds):
-                return answers.respond(run, await wait_for_ending(using, run.request_id))
+                return answers.respond(run, await wait_for_ending(using, run))
     return answers.still_running(run.request_id)
 
 

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 
 from starlette.datastructures import Headers, QueryParams
 
+from api.archive.loading import is_archived
+from api.archive.recent import Sighting
 from api.errors import ApiError
 from api.flows.runnable import Runnable
 from api.runs import idempotency
@@ -55,6 +57,8 @@ class Submission:
 class Accepted:
     request_id: str
     plan: Plan
+    launch: Sighting | None = None
+    """None for a resend, whose run was started earlier."""
 
 
 async def start(using: Services, submission: Submission, key: str | None) -> Accepted:
@@ -67,16 +71,24 @@ async def _start_once(using: Services, submission: Submission, key: str) -> Acce
     """A known key wins over all that has happened to the flow since."""
     caller, flow = submission.caller, submission.flow
     row = await using.database.read(lambda session: idempotency.find(session, caller, flow, key))
+    is_resend = row is not None
     row = row or await _claim(using, submission, key)
     runnable = await using.runnables.get(flow, row.version)
-    if row.fingerprint != idempotency.fingerprint(submission.request_for(runnable.plan)):
+    sent = idempotency.fingerprint(submission.request_for(runnable.plan))
+    if row.fingerprint not in (sent, idempotency.ERASED):
         message = "This Idempotency-Key was used with another request. Send a new key."
         raise ApiError(422, "idempotency_key_reused", message)
-    if not row.has_started:
-        await _launch(using, submission, runnable, row.request_id)
-        with contextlib.suppress(DatabaseUnavailable):  # The run is under way, so answer for it.
-            await using.database.write(lambda session: idempotency.note_started(session, row))
-    return Accepted(row.request_id, runnable.plan)
+    if row.has_started or (is_resend and await _has_run(using, row.request_id)):
+        return Accepted(row.request_id, runnable.plan)
+    run = await _launch(using, submission, runnable, row.request_id)
+    with contextlib.suppress(DatabaseUnavailable):  # The run is under way, so answer for it.
+        await using.database.write(lambda session: idempotency.note_started(session, row))
+    return run
+
+
+async def _has_run(using: Services, request_id: str) -> bool:
+    """Once Temporal has deleted a history, it would let the same id start again."""
+    return await using.database.read(lambda session: is_archived(session, request_id))
 
 
 async def _claim(using: Services, submission: Submission, key: str) -> KeyRow:
@@ -105,13 +117,17 @@ async def _launch(
     using: Services, submission: Submission, runnable: Runnable, request_id: str
 ) -> Accepted:
     request = submission.request_for(runnable.plan)
-    starting = using.runs.start(request_id, runnable.plan, runnable.version, request)
+    plan, version, caller = runnable.plan, runnable.version, submission.caller
+    starting = using.runs.start(request_id, plan, version, request, caller)
     try:
-        await using.temporal.watch(starting)
+        execution_id = await using.temporal.watch(starting)
     except TemporalUnavailable as error:
         logger.warning("Temporal did not confirm the start of %s: %s", request_id, error)
         raise ApiError(503, "unavailable", _UNCONFIRMED, request_id=request_id) from None
-    return Accepted(request_id, runnable.plan)
+    if execution_id is None:
+        return Accepted(request_id, plan)
+    using.recent.note(launch := Sighting(request_id, execution_id, plan.flow, version, caller))
+    return Accepted(request_id, plan, launch)
 
 
 def new_request_id() -> str:

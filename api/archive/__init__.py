@@ -1,0 +1,1 @@
+"""Keeps every closed run for longer than Temporal does, and finds runs again."""

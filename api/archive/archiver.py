@@ -1,0 +1,108 @@
+"""Reads histories and writes their records, a batch at a time."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+
+from api.archive import backlog
+from api.archive.packing import Entry, pack
+from api.archive.writing import not_yet_kept, write_entries
+from api.metrics import Metrics
+from api.store.database import Database, DatabaseUnavailable
+from dagdefs import limits
+from workflows.listing import Execution
+from workflows.runs import RunNotFound, Runs, TemporalUnavailable
+
+logger = logging.getLogger(__name__)
+
+_READERS = 4
+_BATCH_RUNS = 200
+_BATCH_BYTES = 8 * limits.MIB
+
+
+class Archiver:
+    def __init__(self, database: Database, runs: Runs, metrics: Metrics) -> None:
+        self._database = database
+        self._runs = runs
+        self._metrics = metrics
+
+    async def keep_missing(self, executions: Sequence[Execution]) -> None:
+        if executions:
+            await self.keep(await self._database.read(lambda it: not_yet_kept(it, executions)))
+
+    async def keep(self, executions: Sequence[Execution]) -> list[Execution]:
+        """Gives those that had to go into the backlog. An outage raises, and loses nothing."""
+        waiting = iter(executions)
+        failed: list[Execution] = []
+        while outcomes := await self._read_batch(waiting):
+            entries = {it: entry for it, entry in outcomes.items() if isinstance(entry, Entry)}
+            errors = {it: error for it, error in outcomes.items() if isinstance(error, Exception)}
+            errors |= await self._write(entries)
+            await self._check_for_outage(errors)
+            for execution, error in errors.items():
+                await self._set_aside(execution, error)
+            failed += errors
+        return failed
+
+    async def retry_backlog(self) -> None:
+        queue = self._runs.task_queue
+        due, size = await self._database.read(
+            lambda session: (backlog.due(session, queue), backlog.count(session, queue))
+        )
+        self._metrics.archive_backlog.set(size)
+        await self.keep(due)
+
+    async def give_up(self, execution: Execution) -> None:
+        if await self._database.write(lambda session: backlog.give_up(session, execution)):
+            self._metrics.lost.inc()
+            logger.error("Temporal deleted the run %s before it was read.", execution.request_id)
+
+    async def _read_batch(self, waiting: Iterator[Execution]) -> dict[Execution, Entry | Exception]:
+        outcomes: dict[Execution, Entry | Exception] = {}
+        room = _BATCH_BYTES
+
+        async def read() -> None:
+            nonlocal room
+            while room > 0 and len(outcomes) < _BATCH_RUNS and (it := next(waiting, None)):
+                try:
+                    outcomes[it] = entry = await self._entry(it)
+                    room -= entry.size
+                except Exception as error:
+                    outcomes[it] = error
+                    room = 0 if isinstance(error, TemporalUnavailable) else room
+
+        await asyncio.gather(*(read() for _ in range(_READERS)))
+        return outcomes
+
+    async def _entry(self, execution: Execution) -> Entry:
+        record = await self._runs.read(execution.request_id, execution.execution_id)
+        return await asyncio.to_thread(pack, record)
+
+    async def _write(self, entries: dict[Execution, Entry]) -> dict[Execution, Exception]:
+        """If the database refuses a batch, halving it finds the entry at fault."""
+        if not entries:
+            return {}
+        try:
+            added = await self._database.write(lambda it: write_entries(it, [*entries.values()]))
+        except DatabaseUnavailable:
+            raise
+        except Exception as error:
+            if len(entries) == 1:
+                return dict.fromkeys(entries, error)
+            pairs = list(entries.items())
+            return await self._write(dict(pairs[::2])) | await self._write(dict(pairs[1::2]))
+        self._metrics.archived.inc(added)
+        return {}
+
+    async def _check_for_outage(self, errors: dict[Execution, Exception]) -> None:
+        """Temporal may also fail for one history alone, which must not hold up the rest."""
+        outage = next((it for it in errors.values() if isinstance(it, TemporalUnavailable)), None)
+        if outage and not await self._runs.is_reachable():
+            raise outage
+
+    async def _set_aside(self, execution: Execution, error: Exception) -> None:
+        if isinstance(error, RunNotFound):
+            return await self.give_up(execution)
+        logger.warning("Cannot archive %s yet: %s", execution.request_id, type(error).__name__)
+        queue = self._runs.task_queue
+        return await self._database.write(lambda it: backlog.put_off(it, execution, queue, error))

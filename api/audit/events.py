@@ -1,0 +1,48 @@
+"""Who did what."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from sqlmodel import Session
+
+from api.audit.canonical import canonical
+from api.audit.tables import EventRow
+from dagdefs.values import Json
+
+
+class Kind(StrEnum):
+    RUN = "run"
+    RUN_LOST = "run_lost"
+    PUBLISH = "publish"
+    ROLLBACK = "rollback"
+    RETIRE = "retire"
+    CANCEL = "cancel"
+    EXPORT = "export"
+    ERASE = "erase"
+    ROTATE_KEY = "rotate_key"
+
+
+def record_event(
+    session: Session,
+    kind: Kind,
+    actor: str | None,
+    *,
+    request_id: str | None = None,
+    flow: str | None = None,
+    version: int | None = None,
+    digest: str | None = None,
+    **detail: Json,
+) -> None:
+    """In the transaction of the change itself. `detail` is sealed, and can never be erased."""
+    given = {name: value for name, value in detail.items() if value is not None}
+    row = EventRow(
+        kind=kind,
+        at=datetime.now(UTC),
+        actor=actor,
+        request_id=request_id,
+        flow=flow,
+        version=version,
+        digest=digest,
+        detail=canonical(given).decode() if given else None,
+    )
+    session.add(row)

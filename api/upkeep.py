@@ -1,0 +1,29 @@
+"""What an API process does in the background. A worker does none of it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from api.archive.sweep import DELAYS_S, Sweep
+from api.chores import OUTAGES, repeat
+from api.services import Services
+
+
+@asynccontextmanager
+async def keeping_up(using: Services) -> AsyncIterator[None]:
+    sweeps = [Sweep(using.database, using.runs, using.archiver, delay) for delay in DELAYS_S]
+    using.metrics.archive_lag.set_function(sweeps[0].lag_s)
+    chores = [
+        repeat("Archiving", using.recent.write_behind, 0),
+        repeat("The archive's backlog", using.archiver.retry_backlog, 1),
+        *(repeat("The archive's sweep", sweep.advance, sweep.pause_s) for sweep in sweeps),
+    ]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    try:
+        yield
+    finally:
+        with suppress(*OUTAGES):
+            await using.recent.flush()
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)

@@ -1,0 +1,112 @@
+"""Parts a trace into its skeleton, which is kept for ever, and the values that can be erased."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from dagdefs.evidence import Evidence
+from dagdefs.model import Model
+from dagdefs.plan import Plan
+from dagdefs.record import RunRecord
+from dagdefs.trace import Ending, NodeTrace, Request, Trace
+from dagdefs.values import Json, dump_json
+
+ERASED = "[erased]"
+
+Written = dict[str, Json]
+"""A node, or a part of its predicate, as the definition has it."""
+
+
+class TraceValues(Model):
+    """All in a trace that came from the run's data."""
+
+    business_key: str | None = None
+    error: str | None = None
+    messages: dict[str, str] = {}
+    evidence: dict[str, Evidence] = {}
+
+
+def values_of(trace: Trace) -> TraceValues:
+    return TraceValues(
+        business_key=trace.business_key,
+        error=trace.error.message if trace.error else None,
+        messages={it.node_id: it.message for it in trace.nodes if it.message is not None},
+        evidence={it.node_id: it.evidence for it in trace.nodes if it.evidence is not None},
+    )
+
+
+def with_values(trace: Trace, values: TraceValues) -> Trace:
+    def filled(node: NodeTrace) -> NodeTrace:
+        if node.message is None and node.evidence is None:
+            return node
+        message, evidence = values.messages.get(node.node_id), values.evidence.get(node.node_id)
+        return node.model_copy(update={"message": message, "evidence": evidence})
+
+    error = trace.error and trace.error.model_copy(update={"message": values.error})
+    nodes = tuple(map(filled, trace.nodes))
+    return trace.model_copy(
+        update={"business_key": values.business_key, "error": error, "nodes": nodes}
+    )
+
+
+def skeleton_of(trace: Trace, plan: Plan) -> Trace:
+    """Still says what ran, when and which way. Of evidence it keeps what the definition fixed."""
+    values = values_of(trace)
+    written = {node["id"]: node for node in plan.definition.nodes}
+    erased = TraceValues(
+        business_key=values.business_key and ERASED,
+        error=ERASED,
+        messages=dict.fromkeys(values.messages, ERASED),
+        evidence={name: _erased(it, written[name]) for name, it in values.evidence.items()},
+    )
+    return with_values(trace, erased)
+
+
+def erased(record: RunRecord) -> RunRecord:
+    trace = skeleton_of(record.trace, record.plan)
+    ending = record.ending and ending_in(trace)
+    return replace(record, request=Request(), trace=trace, ending=ending, data={}, is_erased=True)
+
+
+def ending_in(trace: Trace) -> Ending:
+    """Without its answer, which a trace does not hold."""
+    return Ending(status=trace.status, error=trace.error, skipped_slots=trace.skipped_slots)
+
+
+def is_predicate(evidence: Evidence) -> bool:
+    """A plugin's node may give evidence of any other shape."""
+    return evidence.keys() <= _PREDICATE_KEYS and bool(evidence.keys() & _PREDICATE_FORMS)
+
+
+_PREDICATE_FORMS = {"operator", "cases", "all", "any", "not"}
+_PREDICATE_KEYS = _PREDICATE_FORMS | {"data_source", "field_path", "on_missing", "found", "value"}
+_PREDICATE_KEYS |= {"holds", "withheld"}
+
+
+def is_templated(written: Json) -> bool:
+    return b"{{" in dump_json(written)
+
+
+def map_parts(
+    evidence: Evidence, written: Written, change: Callable[[Evidence, Written], Evidence]
+) -> Evidence:
+    """Gives `change` each part of a predicate's evidence, beside that part of its definition."""
+    below: Evidence = {}
+    if "not" in evidence:
+        below["not"] = map_parts(evidence["not"], written["not"], change)
+    for form in evidence.keys() & {"all", "any", "cases"}:
+        pairs = zip(evidence[form], written[form], strict=True)
+        below[form] = [map_parts(part, as_written, change) for part, as_written in pairs]
+    return change(evidence | below, written)
+
+
+def _erased(evidence: Evidence, written: Written) -> Evidence:
+    if not (is_predicate(evidence) and evidence.keys() & _PREDICATE_FORMS <= written.keys()):
+        return {"withheld": "erased"}
+    return map_parts(evidence, written, _erased_part)
+
+
+def _erased_part(part: Evidence, written: Written) -> Evidence:
+    gone = {"found": ERASED} if "found" in part else {}
+    if "value" in part and ("value" not in written or is_templated(written["value"])):
+        gone["value"] = ERASED
+    return part | gone | {"withheld": "erased"} if gone else part
