@@ -42,13 +42,15 @@ def compare(found: Json, op: Operator, value: Json, on_missing: str | None, subj
     if op in ORDERINGS:
         left, right = orderable(found), orderable(value)
         if left is None or type(left) is not type(right):
-            message = f"{subject} is {type_name(found)}, and `{op}` needs two numbers or two dates."
-            raise FlowError("not_comparable", message)
+            sides = f"{subject} is {type_name(found)} and its `value` is {type_name(value)}"
+            raise FlowError(
+                "not_comparable", f"{sides}, but `{op}` needs two numbers or two dates."
+            )
         return bool(ORDERINGS[op](left, right))
     if op in (Operator.EQ, Operator.NEQ):
         return _equal(found, value) == (op is Operator.EQ)
     if op in (Operator.IN, Operator.NOT_IN):
-        return any(_equal(found, member) for member in _members(value)) == (op is Operator.IN)
+        return any(_equal(found, member) for member in members_of(value)) == (op is Operator.IN)
     return op is Operator.PRESENT
 
 
@@ -63,9 +65,13 @@ def orderable(value: Json) -> Decimal | datetime | None:
 
 
 def _equal(found: Json, value: Json) -> bool:
-    """A scalar `value` is read as the type of what was found."""
-    if value is None or isinstance(value, dict | list) or isinstance(found, dict | list):
-        return _identical(found, value)
+    """Each scalar in `value` is read as the type of what was found in its place."""
+    if isinstance(found, dict) and isinstance(value, dict):
+        return found.keys() == value.keys() and all(_equal(found[key], value[key]) for key in found)
+    if isinstance(found, list) and isinstance(value, list):
+        return len(found) == len(value) and all(map(_equal, found, value))
+    if isinstance(found, dict | list | None) or isinstance(value, dict | list | None):
+        return found is value
     if isinstance(found, bool):
         return as_text(value).lower() == as_text(found)
     if isinstance(found, str):
@@ -73,17 +79,7 @@ def _equal(found: Json, value: Json) -> bool:
     return as_decimal(found) == as_decimal(value)
 
 
-def _identical(left: Json, right: Json) -> bool:
-    if type_name(left) != type_name(right):
-        return False
-    if isinstance(left, dict):
-        return left.keys() == right.keys() and all(_identical(left[k], right[k]) for k in left)
-    if isinstance(left, list):
-        return len(left) == len(right) and all(map(_identical, left, right))
-    return as_decimal(left) == as_decimal(right) if type_name(left) == "number" else left == right
-
-
-def _members(value: Json) -> list[Json]:
+def members_of(value: Json) -> list[Json]:
     if isinstance(value, str):
         return [member.strip() for member in value.split(",")]
     return value if isinstance(value, list) else [value]

@@ -8,9 +8,9 @@ from dagdefs.calls import Call, Effect
 from dagdefs.errors import FlowError
 from dagdefs.graph import Vertex
 from dagdefs.nodes.contract import ANY_NAME, OUT, PortType, Reply, Result, Sleep, Steps
-from dagdefs.scope import Scope
+from dagdefs.scope import BYTES_PER_STEP, Scope
 from dagdefs.trace import Echo
-from dagdefs.values import type_name, weigh
+from dagdefs.values import type_name, weigh, weigh_wrapped
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +25,7 @@ class Execution:
         self.size = 0
         """Bytes that its latest step took in or built."""
         self._steps: Steps | None = None
+        self._counted = 0
 
     def advance(self, reply: Reply | None = None) -> Progress:
         self.size = reply.size if reply else 0
@@ -38,6 +39,11 @@ class Execution:
             logger.exception("The %s node %s has a fault", node.type, node.id)
             return FlowError("internal_error", f"{node.type} raised {type(error).__name__}.")
         return progress
+
+    def new_work(self) -> int:
+        """The steps that it has spent since this was last asked."""
+        steps, self._counted = self.scope.steps - self._counted, self.scope.steps
+        return steps + self.size // BYTES_PER_STEP
 
     def is_writing(self) -> bool:
         return isinstance(self.waiting_on, Call) and self.waiting_on.effect is not Effect.READ
@@ -70,7 +76,7 @@ class Execution:
 
     def _check(self, progress: Call | Sleep | Result) -> None:
         if isinstance(progress, Call):
-            self.size += weigh(progress.args)
+            self.size += weigh_wrapped(progress.args)
         elif isinstance(progress, Result):
             self._check_result(progress)
         elif not 0 < progress.ms <= 32 * limits.DURATION_MS:
@@ -80,8 +86,9 @@ class Execution:
         ports = self.vertex.node.output_types() or {OUT: PortType.ANY}
         if result.port is not None and result.port not in ports and ANY_NAME not in ports:
             raise ValueError(f"no port {result.port}")
-        self.size += weigh(result.evidence) if result.evidence else 0
+        self.size += weigh_wrapped(result.evidence) if result.evidence else 0
         if self.echo_of(result) is None:
             self.size += weigh(result.value)
         elif result.value is self.scope.inputs:
-            weigh(result.value)  # It is not stored again, but it is new and may be past a limit.
+            # It is not stored again, but it is new and may be past a limit.
+            self.scope.steps += weigh(result.value) // BYTES_PER_STEP

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 import jmespath
@@ -15,7 +16,7 @@ from dagdefs.fieldpath import MISSING, FieldPath, follow
 from dagdefs.functions import Functions, shallow_cost
 from dagdefs.scope import Reference, Scope
 from dagdefs.validation import did_you_mean
-from dagdefs.values import Json
+from dagdefs.values import Json, dump_json, weigh
 
 Ast = Any  # jmespath's tree of dicts, each with a `type`, a `value` and `children`.
 
@@ -84,7 +85,9 @@ def _parse(source: str) -> Ast:
         with warnings.catch_warnings(action="ignore"):  # For `text` written without JSON's quotes.
             ast: Ast = jmespath.compile(source).parsed
     except (JMESPathError, RecursionError, ValueError):
-        advice = 'write a number as `1` with backticks, and a name with a dash as "first-name"'
+        advice = (
+            'write a number as `1` with backticks, and a name with a dash or accent as "first-name"'
+        )
         raise ValueError(f"has `{shorten(source, 200)}`, which is not JMESPath: {advice}") from None
     _check(ast, 0)
     return ast
@@ -93,20 +96,35 @@ def _parse(source: str) -> Ast:
 def _check(node: Ast, depth: int) -> None:
     if depth > limits.NESTING:
         raise ValueError(f"has an expression nested over the limit of {limits.NESTING} levels")
-    if node["type"] == "function_expression":
-        _check_call(node["value"], len(node["children"]))
-    for child in node["children"] if node["type"] != "slice" else ():
+    if node["type"] == "expref":
+        raise ValueError("has an `&` that is not for map(), sort_by(), min_by() or max_by()")
+    _check_constant(node.get("value"))
+    children = node["children"] if node["type"] != "slice" else ()
+    for child in _arguments(node) if node["type"] == "function_expression" else children:
         _check(child, depth + 1)
 
 
-def _check_call(name: str, given: int) -> None:
+def _check_constant(value: Json) -> None:
+    """jmespath reads NaN, `1e999` and half of a surrogate pair, which history could not hold."""
+    try:
+        weigh(value)
+        dump_json(value)
+    except (TypeError, ValueError, FlowError):
+        raise ValueError("has a constant that JSON cannot hold, or is nested too deep") from None
+
+
+def _arguments(call: Ast) -> Iterator[Ast]:
+    """The expressions that a sound call is given, each without an `&` that belongs there."""
+    name, given = call["value"], len(call["children"])
     table: dict[str, Any] = Functions.FUNCTION_TABLE
     if name not in table:
-        hint = did_you_mean(name, table).rstrip("?")
-        raise ValueError(f"calls {name}(), which does not exist{hint and '.'}{hint}")
+        raise ValueError(f"calls {name}(), which does not exist.{did_you_mean(name, table)}")
     signature = table[name]["signature"]
     if given < len(signature) or (given > len(signature) and not signature[-1].get("variadic")):
         raise ValueError(f"calls {name}() with {given} arguments, but it takes {len(signature)}")
+    for parameter, child in zip_longest(signature, call["children"]):
+        is_wanted = parameter and child["type"] == "expref" and "expref" in parameter["types"]
+        yield child["children"][0] if is_wanted else child
 
 
 def _leading_path(node: Ast) -> tuple[FieldPath, bool] | None:

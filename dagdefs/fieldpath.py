@@ -1,9 +1,10 @@
 """Plain paths into a JSON value: `a.b`, `items[0].id`, `items.0.id`, `["a.b"]`."""
 
-import json
 import re
 from enum import Enum
 from typing import Final
+
+from pydantic_core import from_json
 
 from dagdefs.values import Json
 
@@ -35,14 +36,18 @@ def parse_field_path(text: str) -> FieldPath:
     while position < len(rest):
         if not (step := _STEP.match(rest, position)):
             raise ValueError('should be a path such as `a.b`, `items[0].id` or `["a.b"]`')
-        if step["index"]:
-            path.append(int(step["index"]))
-        else:
-            path.append(
-                json.loads(step["quoted"]) if step["quoted"] else step["name"] or step["raw"]
-            )
+        path.append(_key(step))
         position = step.end()
     return tuple(path)
+
+
+def _key(step: re.Match[str]) -> str | int:
+    if step["index"]:
+        return int(step["index"])
+    try:
+        return str(from_json(step["quoted"])) if step["quoted"] else step["name"] or step["raw"]
+    except ValueError:
+        raise ValueError("has a name in double quotes that is not a JSON string") from None
 
 
 def follow(value: Json, path: FieldPath) -> Json | Missing:

@@ -2,6 +2,7 @@
 
 import decimal
 import functools
+import math
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -18,7 +19,7 @@ Number = int | float
 # Wide enough that adding or multiplying numbers within the limit never rounds.
 _EXACT = decimal.Context(prec=2 * limits.NUMBER_DIGITS + 1000, rounding=decimal.ROUND_HALF_UP)
 _CONSTANT_TIME = {"length", "not_null", "to_array", "type"}
-_DEEP = {"contains", "join"}
+_DEEP = {"avg", "contains", "join", "max", "min", "sort", "sum"}
 
 
 def _takes(*types: str, optional_tail: bool = False) -> Callable[[Any], Any]:
@@ -34,7 +35,11 @@ def _exact(number: Number) -> Decimal:
 def _number(value: Decimal) -> Number:
     if value.adjusted() >= limits.NUMBER_DIGITS:
         raise ArithmeticError(f"a number is over the limit of {limits.NUMBER_DIGITS} digits")
-    return int(value) if value == value.to_integral_value() else float(value)
+    if value == value.to_integral_value():
+        return int(value)
+    if math.isinf(double := float(value)):
+        raise ArithmeticError("a number with a fraction is too large for a double")
+    return double
 
 
 class Functions(functions.Functions):
@@ -45,9 +50,15 @@ class Functions(functions.Functions):
         for argument in resolved_args:
             if function_name in _DEEP:
                 self._scope.spend_on(argument)
-            elif function_name not in _CONSTANT_TIME:
+            if function_name not in _CONSTANT_TIME:
                 self._scope.spend(shallow_cost(argument))
         return super().call_function(function_name, resolved_args)
+
+    @_takes("object", optional_tail=True)
+    def _func_merge(self, *objects: Json) -> dict[str, Json]:
+        if not all(isinstance(it, dict) for it in objects):  # jmespath checks only the first.
+            raise TypeError("merge() takes only objects")
+        return {key: member for it in objects for key, member in it.items()}
 
     @_takes("number", "number")
     def _func_add(self, left: Number, right: Number) -> Number:

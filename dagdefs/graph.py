@@ -28,6 +28,8 @@ class Vertex:
     """Each name, with its node's id."""
     branches: dict[str, int] = field(default_factory=dict)
     """For a router, the number of the bit that stands for each connected port."""
+    every_branch: int = 0
+    """Those bits, as a set."""
     under: int = 0
     """Every branch that it descends from, as a bit set."""
     can_be_caught: bool = False
@@ -83,6 +85,7 @@ class Graph:
             for edge in vertex.outputs:
                 if vertex.is_router and edge.connection.port not in vertex.branches:
                     vertex.branches[edge.connection.port] = count
+                    vertex.every_branch |= 1 << count
                     count += 1
                 edge.target.under |= vertex.under | edge.branch()
 
@@ -95,5 +98,4 @@ class Graph:
 
 
 def _is_router(node: Node) -> bool:
-    ports = node.output_types()
-    return len(ports) > 1 or ANY_NAME in ports
+    return len(node.output_types()) > 1 or ANY_NAME in node.ports

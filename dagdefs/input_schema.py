@@ -1,14 +1,17 @@
 """A flow's `input_schema`, which is checked before any run starts."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import NoReturn
 
 import jsonschema_rs
 
+from dagdefs import limits
 from dagdefs.errors import FlowError, shorten
-from dagdefs.values import Json
+from dagdefs.values import Json, dump_json, parse_json, weigh
 
 _MISMATCHES_TOLD = 10
+_SEARCHED_BYTES = 16 * limits.KIB
 
 
 def _refuse_to_fetch(uri: str) -> NoReturn:
@@ -18,9 +21,12 @@ def _refuse_to_fetch(uri: str) -> NoReturn:
 class InputSchema:
     def __init__(self, schema: dict[str, Json]) -> None:
         """Raises ValueError for a schema that is not valid."""
+        written = dump_json(schema)
+        self._has_choices = b'"anyOf"' in written or b'"oneOf"' in written
+        plain = parse_json(written)  # The validator takes no subclass of float.
         try:
             self._validator = jsonschema_rs.validator_for(
-                schema, retriever=_refuse_to_fetch, validate_formats=True, mask="the value"
+                plain, retriever=_refuse_to_fetch, validate_formats=True, mask="the value"
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             raise ValueError(shorten(str(error).partition("\n")[0], 300)) from None
@@ -28,8 +34,19 @@ class InputSchema:
     def check(self, body: Json) -> None:
         if self._validator.is_valid(body):
             return
-        mismatches = [
+        mismatches = "; ".join(
             f"at `{'.'.join(map(str, ['body', *error.instance_path]))}`, {error.message}"
-            for error in islice(self._validator.iter_errors(body), _MISMATCHES_TOLD)
-        ]
-        raise FlowError("invalid_input", f"The request does not fit: {'; '.join(mismatches)}.")
+            for error in self._mismatches(body)
+        )
+        told = mismatches or "it breaks `input_schema`, and is too large to say where"
+        raise FlowError("invalid_input", f"The request does not fit: {told}.")
+
+    def _mismatches(self, body: Json) -> Iterator[jsonschema_rs.ValidationError]:
+        """To list any, or to explain a choice, the validator builds all, at a kilobyte each."""
+        if weigh(body) <= _SEARCHED_BYTES:
+            yield from islice(self._validator.iter_errors(body), _MISMATCHES_TOLD)
+        elif not self._has_choices:
+            try:
+                self._validator.validate(body)
+            except jsonschema_rs.ValidationError as first:
+                yield first

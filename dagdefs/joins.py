@@ -73,7 +73,7 @@ def leaving(edge: Edge, mark: Mark, port: str | None) -> Mark:
         return mark.dead(reason, source.node.id, edge.branch() or DROPPED)
     if not source.is_router:
         return mark
-    untaken = sum(1 << bit for name, bit in source.branches.items() if name != port)
+    untaken = source.every_branch & ~edge.branch()
     return replace(mark, failure=None, other_side=mark.other_side | untaken)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from dagdefs.comparisons import ORDERINGS, Operator, orderable
+from dagdefs.comparisons import ORDERINGS, Operator, members_of, orderable
 from dagdefs.errors import FlowError
 from dagdefs.evidence import Evidence, holds, with_verdict
 from dagdefs.fieldpath import MISSING, follow, parse_field_path
@@ -111,15 +111,21 @@ class Comparison(Model):
         assert self.operator is not None
         if self.value is None or self.operator in (Operator.PRESENT, Operator.ABSENT):
             return {"operator": self.operator.value}
-        return {"operator": self.operator.value, "value": self.value.render(scope)}
+        value = self.value.render(scope)
+        if self.operator in (Operator.IN, Operator.NOT_IN):
+            scope.spend(len(members_of(value)))
+        return {"operator": self.operator.value, "value": value}
 
 
 class Predicate(Comparison, Subject):
     """One comparison, or one of `all`, `any` and `not` over further predicates."""
 
     all: Annotated[tuple["Predicate", ...], Field(min_length=1)] | None = None
+    """Holds if every one of these does."""
     any: Annotated[tuple["Predicate", ...], Field(min_length=1)] | None = None
+    """Holds if one of these does."""
     negated: "Predicate | None" = Field(None, alias="not")
+    """Holds if this does not."""
 
     @model_validator(mode="before")
     @classmethod

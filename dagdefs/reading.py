@@ -11,7 +11,7 @@ from typing import NoReturn
 import yaml
 
 from dagdefs import limits
-from dagdefs.errors import FlowError, InvalidDefinition, Problem
+from dagdefs.errors import FlowError, InvalidDefinition, Problem, shorten
 from dagdefs.values import Json, dump_json, weigh
 
 Path = tuple[str | int, ...]
@@ -55,6 +55,8 @@ def read_document(data: bytes) -> Document:
 def _read_json(text: str) -> Document:
     value = json.loads(text, object_pairs_hook=_unique_keys, parse_float=_number)
     weigh(json.loads(dump_json(value)))
+    if _count_values(value) > limits.DEFINITION_VALUES:
+        _refuse(f"The file is over the limit of {limits.DEFINITION_VALUES} values.")
 
     @cache
     def as_yaml() -> Callable[[Path], int | None]:
@@ -64,6 +66,12 @@ def _read_json(text: str) -> Document:
             return lambda path: None
 
     return Document(value, lambda path: as_yaml()(path))
+
+
+def _count_values(value: Json) -> int:
+    if not isinstance(value, dict | list):
+        return 1
+    return 1 + sum(map(_count_values, value.values() if isinstance(value, dict) else value))
 
 
 def _unique_keys(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
@@ -77,7 +85,7 @@ def _number(spelling: str) -> float:
     number = float(spelling)
     if not math.isfinite(number):
         raise ValueError("out of range")
-    if repr(number) == spelling:
+    if repr(number) == spelling and "e" not in spelling:  # Writers differ in their exponents.
         return number
     spelled = SpelledNumber(number)
     spelled.spelling = spelling
@@ -85,7 +93,7 @@ def _number(spelling: str) -> float:
 
 
 def _refuse(message: str, line: int | None = None) -> NoReturn:
-    problem = Problem(code="invalid_definition", message=message, line=line)
+    problem = Problem(code="invalid_definition", message=shorten(message), line=line)
     raise InvalidDefinition([problem]) from None
 
 
@@ -95,19 +103,14 @@ class _Parsed:
     line: int
     parts: "dict[str | int, _Parsed] | None" = None
     # These three count aliases as expanded.
-    count: int = 1
+    count: int = 0
     size: int = 0
     depth: int = 0
 
     def add(self, key: str | int, part: "_Parsed") -> None:
         assert self.parts is not None
         self.parts[key] = part
-        self.count += part.count
-        self.size += part.size + (len(key) if isinstance(key, str) else 0)
         self.depth = max(self.depth, part.depth + 1)
-        if self.count > limits.DEFINITION_VALUES or self.size > limits.DEFINITION_BYTES:
-            most = f"{limits.DEFINITION_VALUES} values or {limits.in_mib(limits.DEFINITION_BYTES)}"
-            _refuse(f"With its aliases expanded, the file is over the limit of {most}.", self.line)
         if self.depth > limits.NESTING:
             _refuse_nesting(self.line)
 
@@ -128,6 +131,7 @@ class _YamlReader:
     def __init__(self) -> None:
         self._anchors: dict[str, _Parsed] = {}
         self._events: Iterator[yaml.Event]
+        self._count = self._size = 0
 
     def read(self, text: str) -> Document:
         self._events = yaml.parse(text, Loader=yaml.CBaseLoader)
@@ -152,27 +156,40 @@ class _YamlReader:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 _refuse(f"The alias *{event.anchor} has no finished anchor above it.", line)
-            return self._anchors[event.anchor]
-        if level > limits.NESTING:
+            anchored = self._anchors[event.anchor]
+            self._charge(anchored.count, anchored.size, line)
+            return anchored
+        if level + isinstance(event, yaml.CollectionStartEvent) > limits.NESTING:
             _refuse_nesting(line)
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             _refuse("YAML tags are not read: put text that starts with `!` in quotes.", line)
+        count, size = self._count, self._size
+        self._charge(1, len(getattr(event, "value", "")), line)
         if isinstance(event, yaml.ScalarEvent):
-            parsed = _Parsed(_scalar(event), line, size=len(event.value))
+            parsed = _Parsed(_scalar(event), line)
         elif isinstance(event, yaml.SequenceStartEvent):
             parsed = self._parse_sequence(line, level)
         else:
             parsed = self._parse_mapping(line, level)
         if event.anchor:
+            parsed.count, parsed.size = self._count - count, self._size - size
             self._anchors[event.anchor] = parsed
         return parsed
+
+    def _charge(self, count: int, size: int, line: int) -> None:
+        """An alias costs all that it stands for, even where `<<` then takes little of it."""
+        self._count += count
+        self._size += size
+        if self._count > limits.DEFINITION_VALUES or self._size > limits.DEFINITION_BYTES:
+            most = f"{limits.DEFINITION_VALUES} values or {limits.in_mib(limits.DEFINITION_BYTES)}"
+            _refuse(f"With any aliases expanded, the file is over the limit of {most}.", line)
 
     def _members(self) -> Iterator[yaml.Event]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
     def _parse_sequence(self, line: int, level: int) -> _Parsed:
-        sequence = _Parsed([], line, {})
+        sequence = _Parsed([], line, {}, depth=1)
         for index, event in enumerate(self._members()):
             item = self._parse(event, level + 1)
             sequence.add(index, item)
@@ -180,10 +197,11 @@ class _YamlReader:
         return sequence
 
     def _parse_mapping(self, line: int, level: int) -> _Parsed:
-        mapping = _Parsed({}, line, {})
+        mapping = _Parsed({}, line, {}, depth=1)
         written: set[str] = set()
         for event in self._members():
             key = _key(event, written)
+            self._charge(0, len(key), line)
             part = self._parse(next(self._events), level + 1)
             is_merge = key == "<<" and getattr(event, "implicit", (False,))[0]
             for name, member in _merged(part, mapping) if is_merge else [(key, part)]:
@@ -199,7 +217,7 @@ def _line(event: yaml.Event) -> int:
 def _at_line(parsed: _Parsed, line: int) -> _Parsed:
     if parsed.line == line:
         return parsed
-    return _Parsed(parsed.value, line, parsed.parts, parsed.count, parsed.size, parsed.depth)
+    return _Parsed(parsed.value, line, parsed.parts, depth=parsed.depth)
 
 
 def _key(event: yaml.Event, written: set[str]) -> str:

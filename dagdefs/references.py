@@ -74,8 +74,9 @@ def _check_flow_fields(draft: Draft, names: _Names) -> None:
     for at, source in fields.items():
         try:
             expressions = [Expression(source)] if len(at) > 1 else Text(source).expressions
-        except (ValueError, PydanticCustomError) as error:
-            draft.report("invalid_definition", f"`{at[0]}` {error}.", at)
+        except ValueError as error:
+            code = error.type if isinstance(error, PydanticCustomError) else "invalid_definition"
+            draft.report(code, f"`{at[0]}` {error}.", at)
             continue
         for expression in expressions:
             names.resolve(expression.references, at)

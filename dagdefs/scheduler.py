@@ -24,7 +24,6 @@ from dagdefs.joins import Mark, State, judge, leaving
 from dagdefs.ledger import Ledger
 from dagdefs.nodes.contract import Join, Reply, Result, Sleep
 from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
-from dagdefs.scope import BYTES_PER_STEP
 from dagdefs.trace import Ending, Failure, NodeStatus, Request, RunStatus, SkipReason
 from dagdefs.values import too_large
 
@@ -90,7 +89,9 @@ class Scheduler:
             return
         arrivals = self._arrivals(vertex)
         verdict = self._verdicts[vertex] = judge(vertex, arrivals)
-        if verdict.failure and verdict.state is State.FAILED and vertex.node.join is Join.FIRST:
+        # A race that the halt has cut short was not lost, and must not take the blame.
+        is_lost_race = verdict.state is State.FAILED and vertex.node.join is Join.FIRST
+        if is_lost_race and verdict.failure and not self._halted:
             self._fail(vertex, verdict.failure)
         elif verdict.state is not State.LIVE:
             self._skip(vertex, verdict)
@@ -100,8 +101,11 @@ class Scheduler:
             self._begin(vertex)
 
     def _arrivals(self, vertex: Vertex) -> dict[Edge, Mark]:
-        edges = [self._race_winners[vertex]] if vertex in self._race_winners else vertex.inputs
-        return {edge: self._marks[edge] for edge in edges}
+        """A race that is won has its winner, and those inputs that are known to be skipped."""
+        marks = {edge: self._marks[edge] for edge in vertex.inputs if edge in self._marks}
+        if (winner := self._race_winners.get(vertex)) is None:
+            return marks
+        return {edge: it for edge, it in marks.items() if edge is winner or it.state is State.DEAD}
 
     def _live_inputs(self, vertex: Vertex) -> list[Edge]:
         return [edge for edge, mark in self._arrivals(vertex).items() if mark.state is State.LIVE]
@@ -131,7 +135,7 @@ class Scheduler:
 
     def _proceed(self, execution: Execution, progress: Progress) -> None:
         vertex = execution.vertex
-        self.work += execution.scope.steps + execution.size // BYTES_PER_STEP
+        self.work += execution.new_work()
         self._bytes += execution.size
         if execution.size and self._bytes > limits.RUN_BYTES:
             progress = too_large("The run's data", limits.RUN_BYTES)

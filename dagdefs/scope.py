@@ -11,7 +11,7 @@ from dagdefs.calls import AdapterProfile
 from dagdefs.errors import FlowError
 from dagdefs.record import sole_or_keyed
 from dagdefs.trace import Failure, Request
-from dagdefs.values import Json, as_text, weigh
+from dagdefs.values import Json, as_text, weigh_wrapped
 
 BYTES_PER_STEP = 64
 
@@ -73,7 +73,7 @@ class Scope:
 
     def spend_on(self, value: Json) -> None:
         """Pay for going through the whole of a value, before doing so."""
-        self.spend(weigh(value) // BYTES_PER_STEP)
+        self.spend(weigh_wrapped(value) // BYTES_PER_STEP)
 
     def text_of(self, value: Json) -> str:
         self.spend_on(value)

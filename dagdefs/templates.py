@@ -13,7 +13,7 @@ from dagdefs.scope import Reference, Scope
 from dagdefs.values import Json, as_text, type_name
 
 # Quoted text, in which braces do not count, or a brace.
-_TOKEN = re.compile(r"""(['"`])(?:\\.|(?!\1)[^\\])*\1|[{}]""", re.DOTALL)
+_TOKEN = re.compile(r"""(['"`])(?:\\.|(?!\1)[^\\])*+\1?|[{}]""", re.DOTALL)
 
 
 class _Pieces(tuple[str | Expression, ...]):
@@ -134,5 +134,5 @@ def _closing_braces(text: str, start: int) -> int:
         depth += {"{": 1, "}": -1}.get(token[0], 0)
     raise ValueError(
         f"has a `{{{{` with no `}}}}` within the limit of {limits.EXPRESSION_CHARS} characters; "
-        "for the braces themselves, write {{ '{{' }}"
+        "check its quotes, and for the braces themselves write {{ '{{' }}"
     )

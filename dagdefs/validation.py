@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from dagdefs import limits
 from dagdefs.errors import Problem, shorten
 from dagdefs.reading import Document, Path
 
@@ -32,8 +33,14 @@ def problems_of(
             node_ids=() if node_id is None else (node_id,),
             line=document.line((*at, *detail["loc"])),
         )
-        for detail in error.errors(include_url=False)
+        for detail in error.errors(include_url=False)[: limits.PROBLEMS]
+        if not _is_knock_on(detail)
     ]
+
+
+def _is_knock_on(detail: ErrorDetails) -> bool:
+    """Pydantic calls a list too short when it has left out the members that were wrong."""
+    return detail["type"] == "too_short" and len(detail["input"]) >= detail["ctx"]["min_length"]
 
 
 def did_you_mean(word: str, known: Collection[str]) -> str:
@@ -46,9 +53,10 @@ def _sentence(detail: ErrorDetails, at: Path, node_id: str | None) -> str:
     path = detail["loc"] if node_id else (*at, *detail["loc"])
     field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
     phrase = _PHRASES.get(detail["type"]) or _as_predicate(detail["msg"])
+    phrase += "" if phrase.endswith((".", "?")) else "."
     if node_id is None:
-        return f"`{field}` {phrase}." if field else f"The file {phrase}."
-    return f"In `{node_id}`, `{field}` {phrase}." if field else f"`{node_id}` {phrase}."
+        return f"`{field}` {phrase}" if field else f"The file {phrase}"
+    return f"In `{node_id}`, `{field}` {phrase}" if field else f"`{node_id}` {phrase}"
 
 
 def _as_predicate(message: str) -> str:

@@ -13,6 +13,8 @@ from dagdefs.errors import FlowError
 
 Json: TypeAlias = Any
 
+# With the envelopes of history on top, this stays under the 200 levels that pydantic can parse.
+_WRAPPING_LEVELS = 48
 _NUMERIC_TEXT = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,4})?")
 _TYPE_NAMES = {
     dict: "object",
@@ -64,38 +66,51 @@ def type_name(value: Json) -> str:
     return _TYPE_NAMES[type(value)]
 
 
-def weigh(value: Json, most: int = limits.BUILT_VALUE_BYTES) -> int:
-    """The least that `value` can take as JSON, in bytes.
+def weigh(value: Json, most: int = limits.BUILT_VALUE_BYTES, levels: int = limits.NESTING) -> int:
+    """The least that `value` can take as JSON, in bytes. Raises TypeError if JSON cannot hold it.
 
-    Stops at a limit, since a small graph of shared parts can unfold to any size. Raises TypeError
-    for what JSON cannot hold.
+    A small graph of shared parts can unfold to any size, so each part is visited once for each
+    level that it is on, and multiplied by how often it stands there.
     """
-    size = 0
-    level = [value]
-    for _ in range(limits.NESTING + 1):
-        below: list[Json] = []
-        for item in level:
-            kind = type(item)
-            if kind is str:
-                size += len(item) + 2
-            elif kind is dict:
-                size += sum(map(len, item)) + 4 * len(item) + 1
-                below += item.values()
-            elif kind is int:
-                size += item.bit_length() // 4 + 1
-            elif kind is list:
-                size += len(item) + 1
-                below += item
-            elif kind is bool or item is None or (kind is float and math.isfinite(item)):
-                size += 3
-            else:
-                raise TypeError("a number is out of range" if kind is float else f"{kind} in JSON")
+    size = -2  # For the list that it is put in here.
+    level: dict[int, tuple[Json, int]] = {0: ([value], 1)}
+    for _ in range(levels + 1):
+        below: dict[int, tuple[Json, int]] = {}
+        for container, copies in level.values():
+            size += copies * _weigh_own(container, copies, below)
             if size > most:
                 raise too_large("A value", most)
         if not below:
             return size
         level = below
     raise _too_deep()
+
+
+def weigh_wrapped(value: Json) -> int:
+    """For our own wrapping of values, such as a call's args, which adds levels to theirs."""
+    return weigh(value, levels=limits.NESTING + _WRAPPING_LEVELS)
+
+
+def _weigh_own(container: Json, copies: int, below: dict[int, tuple[Json, int]]) -> int:
+    """A list or object without the lists and objects in it, which are added to `below`."""
+    size = len(container) + 1
+    if type(container) is dict:
+        size += sum(map(len, container)) + 3 * len(container)
+        container = container.values()
+    for item in container:
+        kind = type(item)
+        if kind is str:
+            size += len(item) + 2
+        elif kind is int:
+            size += item.bit_length() // 4 + 1
+        elif kind is dict or kind is list:
+            seen = below.get(id(item))
+            below[id(item)] = item, seen[1] + copies if seen else copies
+        elif kind is bool or item is None or (kind is float and math.isfinite(item)):
+            size += 3
+        else:
+            raise TypeError("a number is out of range" if kind is float else f"{kind} in JSON")
+    return size
 
 
 def too_large(subject: str, most: int) -> FlowError:

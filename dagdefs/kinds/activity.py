@@ -4,7 +4,7 @@ from dagdefs import limits
 from dagdefs.kinds.args import Args
 from dagdefs.scope import Scope
 from dagdefs.templates import Template
-from dagdefs.values import Json, dump_json, too_large, weigh
+from dagdefs.values import Json, dump_json, too_large, weigh_wrapped
 
 
 class ActivityArgs(Args):
@@ -23,7 +23,7 @@ class ActivityArgs(Args):
             args["input"] = self.input.render(scope) if self.input else None
         elif scope.deps is not None:
             args["input"] = scope.deps
-        weigh(args)
+        weigh_wrapped(args)  # Before it is unfolded.
         if len(dump_json(args)) > limits.ACTIVITY_INPUT_BYTES:
             raise too_large("An activity's input", limits.ACTIVITY_INPUT_BYTES)
         return args

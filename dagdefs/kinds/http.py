@@ -10,7 +10,7 @@ from dagdefs.headers import FRAMING_HEADERS, Headers, refuse_headers, render_hea
 from dagdefs.kinds.args import Args
 from dagdefs.scope import Scope
 from dagdefs.templates import Template, Text
-from dagdefs.values import Json, as_text, type_name
+from dagdefs.values import Json, type_name
 
 Method = Annotated[
     Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"],
@@ -76,7 +76,7 @@ class HttpArgs(Args):
             elif "?" in path:
                 path += quote(scope.text_of(part.evaluate(scope)), safe="")
             else:
-                path += _segment(part.source, part.evaluate(scope))
+                path += _segment(part.source, part.evaluate(scope), scope)
         return path
 
     def _render_query(self, scope: Scope) -> dict[str, list[str]]:
@@ -88,9 +88,9 @@ class HttpArgs(Args):
         return query
 
 
-def _segment(source: str, value: Json) -> str:
+def _segment(source: str, value: Json, scope: Scope) -> str:
     if value is None or isinstance(value, dict | list):
         raise FlowError("template_error", f"`{source}` is {type_name(value)}, not a path value.")
     if value in ("", ".", ".."):
         raise FlowError("template_error", f"`{source}` is '{value}', which would change the path.")
-    return quote(as_text(value), safe="")
+    return quote(scope.text_of(value), safe="")

@@ -6,7 +6,7 @@ from dagdefs.kinds.args import Args
 from dagdefs.templates import Template
 
 # Not just any "{{", since '{{1,2},{3,4}}' is an array in PostgreSQL.
-_TEMPLATE = re.compile(r"\{\{[^}]*\b(request|nodes|input|deps)\b|\{\{\s+\w[^}]*\}\}")
+_TEMPLATE = re.compile(r"\{\{(?=[^{}]*\}\})(\s+\w|[^{}]*\b(request|nodes|input|deps)\b)")
 
 
 class SqlArgs(Args):
@@ -16,8 +16,15 @@ class SqlArgs(Args):
 
     query: str = Field(min_length=1)
     """With `%(name)s` or `%s` where a parameter goes."""
-    params: dict[str, Template] | list[Template] | None = None
+    params: Template | None = Field(None, json_schema_extra={"type": ["object", "array", "null"]})
     """Bound by the database, never written into the query."""
+
+    @field_validator("params")
+    @classmethod
+    def _are_named_or_listed(cls, params: Template | None) -> Template | None:
+        if params and not isinstance(params.source, dict | list):
+            raise ValueError("should be a mapping for %(name)s, or a list for %s")
+        return params
 
     @field_validator("query")
     @classmethod

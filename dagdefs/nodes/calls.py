@@ -54,7 +54,9 @@ class Fallback(Target):
     """Another adapter to call, or a value to use."""
 
     adapter: str = Field("", json_schema_extra={"x-widget": "adapter"})
+    """Leave it out to give a `value`."""
     value: Template | None = None
+    """Any JSON, with templates."""
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -82,6 +84,7 @@ class AdapterNode(Target, Node):
     timeout_ms: Annotated[int, Field(ge=1, le=limits.CALL_TIMEOUT_MS), NOT_BOOLEAN] = 60_000
     """For each attempt."""
     retry: Retry = Retry()
+    """Only for a call that is safe to repeat."""
 
     def fallbacks(self) -> tuple[Fallback, ...]:
         return ()
@@ -97,10 +100,12 @@ class AdapterNode(Target, Node):
 
     def run(self, scope: Scope) -> Steps:
         call = self._call(self, 0, scope)
-        reply = yield from self._attempts(call, self.retry.attempts)
-        if reply.failure is None:
+        reply = yield from _outliving_workers(call)
+        first = reply.failure
+        reply = yield from self._retries(call, reply)
+        if first is None or reply.failure is None:
             return Result(reply.value, echo=Echo.REPLY)
-        first = failure = reply.failure
+        failure = reply.failure
         for position, choice in enumerate(self.fallbacks(), 1):
             if call.effect is Effect.UNSAFE and failure.delivery is not Delivery.REFUSED:
                 break
@@ -108,7 +113,7 @@ class AdapterNode(Target, Node):
                 value = choice.value.render(scope) if choice.value else None
                 return Result(value, fallback_from=first.code)
             call = self._call(choice, position, scope)
-            reply = yield from self._attempts(call, 1)
+            reply = yield from _outliving_workers(call)
             if reply.failure is None:
                 return Result(reply.value, fallback_from=first.code, echo=Echo.REPLY)
             failure = reply.failure
@@ -125,9 +130,8 @@ class AdapterNode(Target, Node):
             fallback=position,
         )
 
-    def _attempts(self, call: Call, attempts: int) -> Generator[Call | Sleep, Reply, Reply]:
-        reply = yield from _outliving_workers(call)
-        for retries in range(attempts - 1):
+    def _retries(self, call: Call, reply: Reply) -> Generator[Call | Sleep, Reply, Reply]:
+        for retries in range(self.retry.attempts - 1):
             failure = reply.failure
             if failure is None or not failure.retryable or call.effect is Effect.UNSAFE:
                 break

@@ -14,7 +14,9 @@ class Decision(Predicate, Node):
     ports: ClassVar[Mapping[str, PortType]] = {"yes": PortType.ANY, "no": PortType.ANY}
 
     yes_label: str = "yes"
+    """Shown on the YES connection. The port's name stays `yes`."""
     no_label: str = "no"
+    """Shown on the NO connection."""
 
     def run(self, scope: Scope) -> Result:
         holds, evidence = self.judge(scope)

@@ -21,7 +21,9 @@ class Response(Node):
     ports: ClassVar[Mapping[str, PortType]] = {}
 
     status: Annotated[int, Field(ge=200, le=599), NOT_BOOLEAN] = 200
+    """The HTTP status that the caller gets."""
     headers: Headers = {}
+    """Text, with templates, by name."""
     body: Template | None = None
     """Its input, unless given."""
 

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -23,11 +24,18 @@ class Filter(Predicate, Node):
 
 
 class Case(Comparison):
+    """One way out of a switch."""
+
     operator: Operator
     port: str = Field(min_length=1, max_length=100)
+    """The output that fires if this is the first case to match."""
 
     @model_validator(mode="after")
     def _compares(self) -> Self:
+        if self.port == ANY_NAME:
+            raise ValueError(
+                f"cannot call its port `{ANY_NAME}`: for any other value, use `default`"
+            )
         self.check_comparison()
         return self
 
@@ -40,8 +48,13 @@ class Switch(Subject, Node):
     ports: ClassVar[Mapping[str, PortType]] = {ANY_NAME: PortType.ANY, DEFAULT_PORT: PortType.ANY}
 
     cases: tuple[Case, ...] = Field(min_length=1)
+    """Tried in order."""
 
     def output_types(self) -> Mapping[str, PortType]:
+        return self._named_ports
+
+    @cached_property
+    def _named_ports(self) -> Mapping[str, PortType]:
         return dict.fromkeys([*(case.port for case in self.cases), DEFAULT_PORT], PortType.ANY)
 
     def run(self, scope: Scope) -> Result:

@@ -31,6 +31,7 @@ class StringTemplate(Node):
     ports: ClassVar[Mapping[str, PortType]] = {OUT: PortType.STRING}
 
     template: Text
+    """A value that is not text is written as JSON."""
 
     def run(self, scope: Scope) -> Result:
         return Result(self.template.render(scope))

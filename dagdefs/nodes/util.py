@@ -36,6 +36,7 @@ class Delay(Node):
     waits = "timer"
 
     ms: Annotated[int, Field(ge=0, le=limits.DURATION_MS), NOT_BOOLEAN]
+    """How long to wait, in milliseconds."""
 
     def run(self, scope: Scope) -> Steps:
         if self.ms:
@@ -50,6 +51,7 @@ class Log(Node):
     category = "utility"
 
     message: Text
+    """What is written."""
 
     def run(self, scope: Scope) -> Result:
         return Result(scope.input, message=shorten(self.message.render(scope)))
