@@ -22,6 +22,9 @@ class _App(FastAPI):
         problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
         schemas = document["components"]["schemas"]
         schemas |= problem.pop("$defs") | schemas | {"ProblemDetails": problem}
+        # FastAPI describes a stream with `itemSchema`, which OpenAPI 3.1 does not have.
+        events = document["paths"]["/v1/runs/{request_id}/events"]["get"]["responses"]["200"]
+        events["content"] = {"text/event-stream": {"schema": {}}}
         return document
 
 

@@ -29,6 +29,7 @@ _GREETING = {
     ],
     "connections": [{"from": "req", "to": "res"}],
 }
+_ANY = {"type": ["object", "array", "string", "number", "boolean", "null"]}
 _AS_JSON = {"application/json": {"schema": {"type": "object"}, "example": _GREETING}}
 _AS_YAML = {"application/yaml": {"schema": {}, "example": write_yaml(_GREETING)}}
 FLOW_FILE: dict[str, Any] = {"requestBody": {"required": True, "content": _AS_JSON | _AS_YAML}}
@@ -54,7 +55,7 @@ async def validate_flow(request: Request, using: Using) -> Validation:
 @router.post(
     "/yaml",
     response_class=YamlResponse,
-    responses=problems(400, 413),
+    responses={200: {"content": {"application/yaml": {"schema": _ANY}}}} | problems(400, 413),
     openapi_extra={"requestBody": {"required": True, "content": _AS_JSON}},
 )
 async def to_yaml(request: Request) -> str:

@@ -84,7 +84,7 @@ async def get_version(name: FlowNameInPath, version: VersionInPath, using: Using
     return await using.database.read(lambda session: _version(session, name, version))
 
 
-@router.post("/{name}/rollback", responses=problems(400, 409))
+@router.post("/{name}/rollback", responses=problems(400, 409, 415))
 async def roll_back_flow(
     name: FlowNameInPath, using: Using, to: Rollback | None = None
 ) -> FlowSummary:

@@ -30,15 +30,22 @@ IdempotencyKey = Annotated[
     ),
 ]
 
+
+def _answer(description: str, *headers: str, **more: Any) -> dict[str, Any]:
+    names = ("X-Request-Id", "X-Run-Status", *headers)
+    described = {name: {"schema": {"type": "string"}} for name in names}
+    return {"description": description, "headers": described, **more}
+
+
 _ANY_JSON: dict[str, Any] = {"application/json": {"schema": {}}}
 _START: dict[str, Any] = {
     "responses": {
-        200: {"description": "The flow's own response", "content": _ANY_JSON},
-        202: {"description": "Still running: see `Location`", "model": RunState},
-        204: {"description": "No response node was reached"},
-        206: {"description": "The slots in `X-Skipped-Slots` are missing", "content": _ANY_JSON},
+        200: _answer("The flow's own response, which may set another status", content=_ANY_JSON),
+        202: _answer("Still running", "Location", model=RunState),
+        204: _answer("No response node was reached"),
+        206: _answer("Required slots are missing", "X-Skipped-Slots", content=_ANY_JSON),
     }
-    | problems(400, 404, 409, 410, 413, 422, 502, 503, 504),
+    | problems(400, 404, 409, 410, 413, 415, 422, 502, 503, 504),
     "openapi_extra": {
         "requestBody": {"content": {"application/json": {"schema": {}, "example": {"id": "c-1"}}}}
     },
