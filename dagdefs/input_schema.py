@@ -29,7 +29,9 @@ class InputSchema:
                 plain, retriever=_refuse_to_fetch, validate_formats=True, mask="the value"
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
-            raise ValueError(shorten(str(error).partition("\n")[0], 300)) from None
+            fault = shorten(str(error).partition("\n")[0], 300)
+            place = ".".join(map(str, getattr(error, "instance_path", ())))
+            raise ValueError(f"at `{place}`, {fault}" if place else fault) from None
 
     def check(self, body: Json) -> None:
         if self._validator.is_valid(body):

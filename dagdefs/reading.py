@@ -252,10 +252,13 @@ def _scalar(event: yaml.ScalarEvent) -> Json:
 
 def _refuse_syntax(error: yaml.MarkedYAMLError) -> NoReturn:
     mark = error.problem_mark
+    if mark and "nesting depth" in str(error.problem):  # libyaml reads ahead, and got there first.
+        _refuse_nesting(mark.line + 1)
     context = f" {error.context}" if error.context else ""
     if error.context_mark and mark and error.context_mark.line != mark.line:
         context += f" from line {error.context_mark.line + 1}"
-    hint = " Indent with spaces, not tabs." if "cannot start any token" in str(error) else ""
+    advice = " Indent with spaces, not tabs, and quote text that starts with `, @ or %."
+    hint = advice if "cannot start any token" in str(error) else ""
     _refuse(
         f"Not valid YAML or JSON: {error.problem}{context}.{hint}", mark.line + 1 if mark else None
     )
