@@ -1,0 +1,190 @@
+"""Compiles flows and drives the scheduler in memory, on a clock of its own.
+
+    drive(flow("req -> a -> res"), a=[fails("http_503"), gives("late", ms=50)])
+
+A call that has no script answers with its node's id after 10 ms. The last step of a script repeats.
+"""
+
+import heapq
+import itertools
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from dagdefs.calls import AdapterProfile, Call, CallFailure, Delivery
+from dagdefs.errors import InvalidDefinition
+from dagdefs.nodes.contract import Reply
+from dagdefs.outcomes import Abort, Outcome, StartTimer
+from dagdefs.plan import Plan
+from dagdefs.registry import Registry
+from dagdefs.scheduler import Scheduler
+from dagdefs.trace import Request
+from tests.flows import flow, transform
+
+ADAPTERS = {
+    "Backend": AdapterProfile(kind="http"),
+    "Reports": AdapterProfile(kind="sql", read_only=True),
+    "Ledger": AdapterProfile(kind="sql"),
+    "Scoring": AdapterProfile(kind="activity", task_queue="scoring"),
+}
+BUILT_IN = Registry()
+
+
+def as_file(definition):
+    return (
+        definition if isinstance(definition, str) else json.dumps(definition, indent=1)
+    ).encode()
+
+
+def compiled(definition, registry=BUILT_IN, name=None):
+    return registry.compile(as_file(definition), ADAPTERS, name)
+
+
+def loaded(definition, registry=BUILT_IN):
+    """By way of the stored form, as a worker gets it."""
+    return registry.load(Plan.model_validate_json(compiled(definition, registry).packed))
+
+
+def problems(definition, **options):
+    with pytest.raises(InvalidDefinition) as refusal:
+        compiled(definition, **options)
+    return refusal.value.problems
+
+
+def problem(definition, **options):
+    (only,) = problems(definition, **options)
+    return only
+
+
+@dataclass(frozen=True)
+class Step:
+    reply: Reply
+    ms: int
+
+
+def gives(value, ms=10, size=0):
+    return Step(Reply(value, size=size), ms)
+
+
+def fails(code="http_500", ms=10, delivery=Delivery.ANSWERED, retryable=True, **fields):
+    failure = CallFailure(
+        code=code, message=f"It gave {code}.", delivery=delivery, retryable=retryable, **fields
+    )
+    return Step(Reply(failure=failure), ms)
+
+
+class Run:
+    def __init__(self, graph, request=None, scripts=None, request_id="run-1"):
+        self.graph = graph
+        self.scheduler = Scheduler(graph, request_id, request or Request())
+        self.now = 0
+        self.log = []
+        """Each event, with its time."""
+        self.outcomes = {}
+        self.settled_at = {}
+        self._scripts = scripts or {}
+        self._due = []
+        self._order = itertools.count()
+        self._dropped = set()
+
+    def until(self, ms):
+        self._take_events()
+        while self._due and self._due[0][0] <= ms:
+            at, _, node_id, reply = heapq.heappop(self._due)
+            if node_id not in self._dropped:
+                self.now = at
+                self.scheduler.deliver(node_id, reply)
+                self._take_events()
+        return self
+
+    def finish(self):
+        self.until(float("inf"))
+        self.ending = self.scheduler.ending()
+        assert self.ending, "Nothing is in flight, yet the run has not ended."
+        assert self.outcomes.keys() == self.graph.by_id.keys()
+        return self
+
+    @property
+    def body(self):
+        assert self.ending.answer, self.ending
+        return self.ending.answer.body
+
+    @property
+    def error(self):
+        assert self.ending.error, self.ending
+        return self.ending.error
+
+    def status(self, node_id):
+        """Such as `ok`, or `skipped: filtered`."""
+        outcome = self.outcomes[node_id]
+        return f"{outcome.status}: {outcome.reason}" if outcome.reason else outcome.status
+
+    def calls(self, node_id):
+        return [it for _, it in self.log if isinstance(it, Call) and it.node_id == node_id]
+
+    def call_times(self, node_id):
+        return [at for at, it in self.log if isinstance(it, Call) and it.node_id == node_id]
+
+    @property
+    def called(self):
+        return {event.node_id for _, event in self.log if isinstance(event, Call)}
+
+    @property
+    def aborts(self):
+        """Whether each is awaited, by node."""
+        return {it.node_id: it.awaited for _, it in self.log if isinstance(it, Abort)}
+
+    def _take_events(self):
+        while event := self.scheduler.next_event():
+            assert event.node_id not in self.outcomes, f"{event} came after its node had settled."
+            self.log.append((self.now, event))
+            match event:
+                case Call(node_id=node_id):
+                    self._expect(node_id, self._next_step(node_id))
+                case StartTimer(node_id, ms):
+                    self._expect(node_id, gives(None, ms))
+                case Abort(node_id, awaited=False):
+                    self._dropped.add(node_id)
+                case Outcome(node_id=node_id) if event.status != "running":
+                    self.outcomes[node_id] = event
+                    self.settled_at[node_id] = self.now
+
+    def _next_step(self, node_id):
+        script = self._scripts.get(node_id, gives(node_id))
+        if not isinstance(script, list):
+            return script
+        return script[min(len(self.calls(node_id)), len(script)) - 1]
+
+    def _expect(self, node_id, step):
+        heapq.heappush(self._due, (self.now + step.ms, next(self._order), node_id, step.reply))
+
+
+def start(definition, body=None, *, headers=None, query=None, registry=BUILT_IN, **scripts):
+    request = Request(body=body, headers=headers or {}, query=query or {})
+    return Run(loaded(definition, registry), request, scripts)
+
+
+def drive(definition, body=None, **options):
+    return start(definition, body, **options).finish()
+
+
+def through(fields, body=None, **options):
+    """A run of one node, `n`, between a request and a response."""
+    return drive(flow("req -> n -> res", n=fields), body, **options)
+
+
+def rendered(value, body=None, **options):
+    return through(transform(value), body, **options).body
+
+
+def node_problem(fields):
+    """The one problem of a flow whose last node is `n`."""
+    return problem(flow("req -> n", n=fields))
+
+
+def nested(levels):
+    value = 0
+    for _ in range(levels):
+        value = [value]
+    return value
