@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from activities.adapter import AdapterConfig
 from activities.adapter_file import read_adapters
 from dagdefs.calls import AdapterProfile
+from dagdefs.definition import FlowSettings
 from dagdefs.errors import InvalidDefinition, Problem
 from dagdefs.reading import read_document
 from tracewalk.errors import CommandError
@@ -27,11 +30,17 @@ def profiles(adapters: Mapping[str, AdapterConfig]) -> dict[str, AdapterProfile]
     return {name: config.profile() for name, config in adapters.items()}
 
 
-def flow_name(path: Path, source: bytes) -> str:
-    """The one in the file, else the file's own."""
+def flow_name(path: Path, source: bytes, given: str | None = None) -> str:
+    """The given one, else the one in the file, else the file's own."""
     flow = read_document(source).value
-    name = flow.get("name") if isinstance(flow, dict) else None
-    return unicodedata.normalize("NFC", path.stem) if name is None else str(name)
+    written = flow.get("name") if isinstance(flow, dict) else None
+    name = str(given or written or unicodedata.normalize("NFC", path.stem))
+    try:
+        FlowSettings(name=name)
+    except ValidationError:
+        advice = "Give it a `name` of up to 100 letters, digits, `_`, `.` and `-`."
+        raise CommandError(f"{path}: `{name}` cannot name a flow. {advice}") from None
+    return name
 
 
 @contextmanager

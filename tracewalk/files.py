@@ -1,5 +1,7 @@
-"""Reads the files that an operator or an author names."""
+"""The files and folders that an operator or an author names."""
 
+import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -23,7 +25,7 @@ def flow_files(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             yield path
-        elif found := sorted(filter(_is_flow_file, path.iterdir())):
+        elif found := sorted(filter(_is_flow_file, path.glob("*"))):
             yield from found
         else:
             raise CommandError(f"{path} holds no {', '.join(_FLOW_SUFFIXES)} file.")
@@ -31,3 +33,15 @@ def flow_files(paths: Iterable[Path]) -> Iterator[Path]:
 
 def _is_flow_file(path: Path) -> bool:
     return path.suffix.lower() in _FLOW_SUFFIXES and not path.name.startswith(".")
+
+
+def make_data_dir(path: Path) -> None:
+    """Histories hold requests and results, so all that this process writes is its user's alone."""
+    os.umask(0o077)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise CommandError(
+            f"Cannot keep data in {path}: {error.strerror}. Choose another with --data-dir."
+        ) from error

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
-    """A first Ctrl-C or SIGTERM cancels `main`, which then drains. A second ends the process."""
+    """Ctrl-C or SIGTERM cancels `main`, which then drains. A further Ctrl-C is final."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     for chatty in ("alembic", "uvicorn", "temporalio.worker"):
         logging.getLogger(chatty).setLevel(logging.WARNING)

@@ -1,11 +1,12 @@
 """The `tracewalk` command. Each subcommand imports what it needs, so that all start quickly."""
 
+import io
 import sys
 
 import typer
 
-from tracewalk.cli import flows, runs, servers
-from tracewalk.cli.output import printable
+from tracewalk.cli import audit, flows, listing, runs, servers
+from tracewalk.cli.output import printable_lines
 from tracewalk.errors import CommandError
 
 app = typer.Typer(
@@ -14,12 +15,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (servers, flows, runs):
+for commands in (servers, flows, runs, listing, audit):
     app.add_typer(commands.app)
 
 
 def main() -> None:
+    assert isinstance(sys.stdout, io.TextIOWrapper)
+    # Flushed by line, a closed pipe shows while Typer can still end the command quietly.
+    sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
     try:
         app()
     except CommandError as error:
-        sys.exit("\n".join(map(printable, str(error).split("\n"))))
+        sys.exit(printable_lines(str(error)))

@@ -14,9 +14,15 @@ if TYPE_CHECKING:
     from email.message import Message
 
 DEFAULT_URL = "http://127.0.0.1:8080"
+_AS_TYPED = "surrogateescape"
+_SILENCE_S = 120  # Far longer than any command asks the server to wait.
 
 Url = Annotated[str, typer.Option("--url", envvar="TRACEWALK_URL", help="The API's address.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+class AnswerLost(CommandError):
+    """The request was sent, so the server may have acted on it."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,10 @@ class Reply:
     body: bytes
 
     def json(self) -> Any:
-        return json.loads(self.body)
+        try:
+            return json.loads(self.body)
+        except ValueError:
+            raise self.foreign() from None
 
     def is_problem(self) -> bool:
         return self.headers.get_content_type() == "application/problem+json"
@@ -36,9 +45,18 @@ class Reply:
             problem = self.json()
             where = f" at {problem['node_id']}" if "node_id" in problem else ""
             raise CommandError(f"{problem['code']}{where}: {problem['detail']}")
-        if self.status >= 300 or self.headers.get_content_type() == "text/html":
-            raise CommandError(f"That is not Tracewalk's answer (HTTP {self.status}). Check --url.")
+        if self.status >= 300 or self.headers.get_content_maintype() == "text":
+            raise self.foreign()
         return self
+
+    def record(self) -> Any:
+        """The object that every route gives, but for a run's own answer."""
+        if isinstance(found := self.checked().json(), dict):
+            return found
+        raise self.foreign()
+
+    def foreign(self) -> CommandError:
+        return CommandError(f"That is not Tracewalk's answer (HTTP {self.status}). Check --url.")
 
 
 class Client:
@@ -46,7 +64,7 @@ class Client:
         self._url = url.rstrip("/") if "://" in url else f"http://{url.rstrip('/')}"
 
     def get(self, *path: str | int, **query: Any) -> Any:
-        return self.send("GET", *path, query=query).checked().json()
+        return self.send("GET", *path, query=query).record()
 
     def send(
         self,
@@ -60,9 +78,10 @@ class Client:
         import http.client
         import urllib.request
 
-        url = f"{self._url}/v1/{'/'.join(quote(str(part), safe='') for part in path)}"
+        segments = (quote(str(part), safe="", errors=_AS_TYPED) for part in path)
+        url = f"{self._url}/v1/{'/'.join(segments)}"
         if given := {name: value for name, value in (query or {}).items() if value is not None}:
-            url += f"?{urlencode(given, doseq=True)}"
+            url += f"?{urlencode(given, doseq=True, errors=_AS_TYPED)}"
         # No handler for errors or redirects: a flow's own 404 or 302 is its answer.
         opener = urllib.request.OpenerDirector()
         opener.add_handler(urllib.request.UnknownHandler())
@@ -71,11 +90,15 @@ class Client:
             opener.add_handler(urllib.request.HTTPSHandler())
         sent = {"Content-Type": "application/json", **(headers or {})}
         try:
-            with opener.open(urllib.request.Request(url, body, sent, method=method)) as reply:
+            request = urllib.request.Request(url, body, sent, method=method)
+            with opener.open(request, timeout=_SILENCE_S) as reply:
                 return Reply(reply.status, reply.headers, reply.read())
         except (OSError, ValueError, http.client.HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            advice = "Start it with `tracewalk dev`, or give --url."
-            raise CommandError(
-                f"Cannot reach Tracewalk at {self._url}: {cause}. {advice}"
-            ) from None
+            raise self._unanswered(error) from None
+
+    def _unanswered(self, error: Exception) -> CommandError:
+        cause = getattr(error, "reason", None)
+        if cause is None and not isinstance(error, ValueError):
+            return AnswerLost(f"Tracewalk at {self._url} did not answer: {error}.")
+        advice = "Start it with `tracewalk dev`, or give --url."
+        return CommandError(f"Cannot reach Tracewalk at {self._url}: {cause or error}. {advice}")

@@ -54,10 +54,10 @@ def publish(
     def send(path: Path) -> str:
         source = read_file(path)
         with problems_in(path):
-            reply = Client(url).send("PUT", "flows", name or flow_name(path, source), body=source)
+            reply = Client(url).send("PUT", "flows", flow_name(path, source, name), body=source)
             if reply.is_problem() and "problems" in reply.json():
                 raise InvalidDefinition(map(Problem.model_validate, reply.json()["problems"]))
-        flow = reply.checked().json()
+        flow = reply.record()
         _warn(listed(path, map(Problem.model_validate, flow["warnings"]), "warning: "))
         done = "published as" if reply.status == 201 else "unchanged at"
         return f"{flow['name']}: {done} version {flow['version']}"

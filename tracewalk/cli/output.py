@@ -1,16 +1,27 @@
 """Writing to a terminal."""
 
 import json
+import re
 from typing import Any
+
+_CONTROLS = r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]"  # C1, and those that reverse text.
 
 
 def printable(text: str) -> str:
     """Text from a run must not move the cursor or set the window's title."""
+    if text.isprintable():
+        return text
     return "".join(it if it.isprintable() else it.encode("unicode_escape").decode() for it in text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False))
+    """JSON's own rules leave some characters that steer a terminal unescaped."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    print(re.sub(_CONTROLS, lambda found: json.dumps(found[0])[1:-1], text))
 
 
 def duration(ms: int | None) -> str:

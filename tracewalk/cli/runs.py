@@ -1,15 +1,21 @@
 """Commands for runs."""
 
+import os
+import re
+import shlex
 import sys
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import unquote
 
 import typer
 
 from dagdefs import limits
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Reply, Url
-from tracewalk.cli.output import print_json, printable
+from tracewalk.cli.client import DEFAULT_URL, AnswerLost, AsJson, Client, Reply, Url
+from tracewalk.cli.output import print_json, printable, printable_lines
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
 
@@ -26,28 +32,71 @@ def run(
         list[str] | None, typer.Option("--header", "-H", help="'Name: value'")
     ] = None,
     query: Annotated[list[str] | None, typer.Option("--query", "-q", help="name=value")] = None,
-    version: Annotated[int | None, typer.Option(help="By default, the current one.")] = None,
+    version: Annotated[int | None, typer.Option(min=1, help="By default, the current one.")] = None,
     key: Annotated[str | None, typer.Option(help="An idempotency key.")] = None,
     wait: Annotated[bool, typer.Option(help="Otherwise print the request id at once.")] = True,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Run a flow and print its answer. Exits with 1 if the run does not succeed."""
     path = ["flows", flow, *(["versions", str(version)] if version else []), "runs"]
-    headers = {name: values[-1] for name, values in _pairs(header, ":", "--header").items()}
-    # With a key, asking again goes on waiting for the same run.
-    headers |= {"Idempotency-Key": key or str(uuid.uuid4())}
-    headers |= {"Prefer": "wait=25" if wait else "respond-async"}
-    sent = {name: value.encode().decode("latin-1") for name, value in headers.items()}
+    headers = _headers(header, key)
     data, parameters = _body(body), _pairs(query, "=", "--query")
-    while True:
-        reply = Client(url).send("POST", *path, query=parameters, headers=sent, body=data)
-        if "X-Run-Status" not in reply.headers:
-            reply.checked()
-        if not wait:
-            return print(reply.headers["X-Request-Id"])
-        _print_status(reply)
+
+    def ask(prefer: str) -> Reply:
+        """The key makes every request after the first wait for the same run."""
+        sent = headers | {"prefer": prefer}
+        return _of_a_run(Client(url).send("POST", *path, query=parameters, headers=sent, body=data))
+
+    with _offering_to_resume(headers["idempotency-key"]):
+        if wait:
+            _print_answer(_awaited(ask))
+        else:
+            print(printable(ask("respond-async").headers["X-Request-Id"]))
+
+
+def _awaited(ask: Callable[[str], Reply]) -> Reply:
+    """Tells the id of a slow run early, so that it can be traced or cancelled meanwhile."""
+    reply = ask("wait=1")
+    _print_status(reply)
+    while reply.headers["X-Run-Status"] == "running":
+        reply = ask("wait=25")
         if reply.headers["X-Run-Status"] != "running":
-            return _print_answer(reply)
+            _print_status(reply)
+    return reply
+
+
+def _of_a_run(reply: Reply) -> Reply:
+    if "X-Run-Status" in reply.headers:
+        return reply
+    if "X-Request-Id" in reply.headers and reply.status == 503 and reply.is_problem():
+        raise AnswerLost(f"unavailable: {reply.json()['detail']}")
+    raise reply.checked().foreign()
+
+
+@contextmanager
+def _offering_to_resume(key: str) -> Iterator[None]:
+    """Typing the command again would start a second run."""
+    key = shlex.quote(key.encode("latin-1").decode(errors="replace"))
+    advice = f"To take up the same run, repeat the command with --key {key}"
+    try:
+        yield
+    except AnswerLost as error:
+        raise CommandError(f"{error}\n{advice}") from None
+    except KeyboardInterrupt:
+        print(printable(f"The run goes on. {advice}"), file=sys.stderr)
+        raise
+
+
+def _headers(given: list[str] | None, key: str | None) -> dict[str, str]:
+    """By lower-case name, and in Latin-1 that spells their UTF-8, as http.client needs."""
+    headers = {name: ", ".join(values) for name, values in _pairs(given, ":", "--header").items()}
+    if key is not None:
+        headers["idempotency-key"] = key
+    headers.setdefault("idempotency-key", str(uuid.uuid4()))
+    for name, value in headers.items():
+        if not re.fullmatch(r"[!-~]+", name) or re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value):
+            raise CommandError(f"The header {name!r} holds a character that HTTP does not allow.")
+    return {name: os.fsencode(value).decode("latin-1") for name, value in headers.items()}
 
 
 def _body(argument: str) -> bytes:
@@ -56,7 +105,7 @@ def _body(argument: str) -> bytes:
     elif argument.startswith("@"):
         data = read_file(Path(argument[1:]), limits.PAYLOAD_BYTES)
     else:
-        data = argument.encode(errors="surrogateescape")
+        data = os.fsencode(argument)
     if len(data) > limits.PAYLOAD_BYTES:
         raise CommandError(f"The body is over the limit of {limits.in_mib(limits.PAYLOAD_BYTES)}.")
     return data
@@ -68,14 +117,18 @@ def _pairs(given: list[str] | None, separator: str, flag: str) -> dict[str, list
         name, found, value = pair.partition(separator)
         if not found:
             raise CommandError(f"{flag} takes name{separator}value, not {pair!r}.")
-        pairs.setdefault(name.strip(), []).append(value.lstrip() if separator == ":" else value)
+        if separator == ":":
+            name, value = name.strip().lower(), value.strip()
+        pairs.setdefault(name, []).append(value)
     return pairs
 
 
 def _print_status(reply: Reply) -> None:
     status = f"run {reply.headers['X-Request-Id']}: {reply.headers['X-Run-Status']}"
     skipped = reply.headers["X-Skipped-Slots"]
-    print(printable(f"{status}, without {skipped}" if skipped else status), file=sys.stderr)
+    print(
+        printable(f"{status}, without {unquote(skipped)}" if skipped else status), file=sys.stderr
+    )
 
 
 def _print_answer(reply: Reply) -> None:
@@ -83,9 +136,10 @@ def _print_answer(reply: Reply) -> None:
         reply.checked()
     elif reply.body and reply.headers.get_content_type().endswith("json"):
         print_json(reply.json())
-    elif reply.body:
-        text = reply.body.decode()
-        print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text)
+    elif reply.body and sys.stdout.isatty():
+        print(printable_lines(reply.body.decode()))
+    else:
+        print(reply.body.decode(), end="", flush=True)
 
 
 @app.command()
@@ -103,5 +157,5 @@ def trace(request_id: RequestId, as_json: AsJson = False, url: Url = DEFAULT_URL
 @app.command()
 def cancel(request_id: RequestId, url: Url = DEFAULT_URL) -> None:
     """Cancel a run. A write that has begun finishes and is recorded."""
-    Client(url).send("POST", "runs", request_id, "cancel").checked()
+    Client(url).send("POST", "runs", request_id, "cancel").record()
     print(f"Asked {printable(request_id)} to stop.")

@@ -18,7 +18,7 @@ DataDir = Annotated[
 @app.command()
 def dev(
     port: Annotated[int, typer.Option(help="For the API and the canvas.")] = 8080,
-    temporal_port: int = 7233,
+    temporal_port: Annotated[int, typer.Option(help="For Temporal's clients.")] = 7233,
     ui_port: Annotated[int, typer.Option(help="For the Temporal UI.")] = 8233,
     data_dir: DataDir = None,
     adapters: AdaptersFile = None,
@@ -37,23 +37,8 @@ def dev(
 @app.command()
 def worker(data_dir: DataDir = None, adapters: AdaptersFile = None) -> None:
     """Run flows and their calls for the Temporal server at TRACEWALK_TEMPORAL_ADDRESS."""
-    from tracewalk import wiring
-    from tracewalk.definitions import load_adapters
-    from tracewalk.errors import CommandError
-    from tracewalk.process import forever, run_until_stopped
+    from tracewalk.process import run_until_stopped
     from tracewalk.settings import read_settings
+    from tracewalk.worker import run_worker
 
-    settings = read_settings(data_dir=data_dir, adapters=adapters)
-    if settings.adapters is None:
-        raise CommandError("Give --adapters, or this worker would fail every call that it takes.")
-    configs = load_adapters(settings.adapters)
-
-    async def work() -> None:
-        async with (
-            wiring.open_services(settings, configs) as services,
-            wiring.working(settings, services, configs),
-        ):
-            print(f"The worker is ready, on the task queue {settings.task_queue}.", flush=True)
-            await forever()
-
-    run_until_stopped(work())
+    run_until_stopped(run_worker(read_settings(data_dir=data_dir, adapters=adapters)))

@@ -9,6 +9,7 @@ from pathlib import Path
 from tracewalk.definitions import load_adapters
 from tracewalk.dev.ports import LOOPBACK, claim
 from tracewalk.dev.temporal import TemporalServer, find_temporal, temporal_server
+from tracewalk.files import make_data_dir
 from tracewalk.process import forever
 from tracewalk.settings import Settings
 from workflows.attributes import SEARCH_ATTRIBUTES
@@ -27,6 +28,7 @@ async def run_dev(settings: Settings, options: DevOptions) -> None:
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(claim(options.port, "--port"))
         adapters = load_adapters(settings.adapters)
+        make_data_dir(settings.data_dir)
         # These take about as long to import as Temporal takes to start.
         loading = asyncio.create_task(
             asyncio.to_thread(importlib.import_module, "tracewalk.wiring")
@@ -39,10 +41,12 @@ async def run_dev(settings: Settings, options: DevOptions) -> None:
         await loading
         from tracewalk import wiring
         from tracewalk.dev import demo, publishing
+        from tracewalk.namespace import check_namespace
 
         examples = None if settings.adapters else await stack.enter_async_context(demo.demo())
         adapters = load_adapters(examples.adapters_file) if examples else adapters
         services = await stack.enter_async_context(wiring.open_services(settings, adapters))
+        await check_namespace(services.runs.client)
         if examples:
             await publishing.publish_examples(services, examples.flows_dir)
         if options.flows:
