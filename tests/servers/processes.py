@@ -15,6 +15,7 @@ from tracewalk.dev.tether import TetheredProcess
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "tracewalk"
 _INHERITED = "TRACEWALK_TEMPORAL_BINARY"
+_WITHHELD = ("TRACEWALK_", "PYTHONUNBUFFERED", "COLUMNS")
 
 
 def environment(variables=None):
@@ -22,7 +23,7 @@ def environment(variables=None):
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if name == _INHERITED or not name.startswith(("TRACEWALK_", "PYTHONUNBUFFERED"))
+        if name == _INHERITED or not name.startswith(_WITHHELD)
     }
     return inherited | {name: str(value) for name, value in (variables or {}).items()}
 
@@ -68,6 +69,10 @@ class Server:
         return self._process.pid
 
     @property
+    def is_running(self):
+        return self._process.running
+
+    @property
     def output(self):
         """Both streams, since it last started."""
         return self._log.read_bytes()[self._offset :].decode(errors="replace")
@@ -86,7 +91,7 @@ class Server:
         await self.says("is ready")
 
     async def says(self, words):
-        await until(lambda: words in self.output or not self._process.running, repr(words))
+        await until(lambda: words in self.output or not self.is_running, repr(words))
         assert words in self.output, self.output
 
     def signal(self, number):
@@ -97,7 +102,7 @@ class Server:
         self._process.send_signal(signal.SIGTERM)
 
     async def exit_code(self):
-        await until(lambda: not self._process.running, "the process to end")
+        await until(lambda: not self.is_running, "the process to end")
         return self._process.returncode
 
     async def kill(self):

@@ -1,0 +1,39 @@
+"""What holds for every route."""
+
+import pytest
+
+from tests.api.replies import ECHO, problem
+
+
+async def test_a_healthy_server_says_so(product):
+    assert await product.get("/healthz") == await product.get("/readyz") == {"status": "ok"}
+
+
+async def test_an_unknown_route_or_method_gets_problem_details(product):
+    assert problem(await product.send("GET", "/v1/nothing")) == (404, "not_found")
+    wrong_method = await product.send("GET", "/v1/flows/example/runs")
+    assert problem(wrong_method) == (405, "method_not_allowed")
+    assert wrong_method.headers["Allow"] == "POST"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"Host": "shop.example"},
+        {"Host": "localhost.shop.example"},
+        {"Host": "127.0.0.1:80@shop.example"},
+        {"Origin": "https://shop.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
+async def test_a_foreign_host_or_origin_is_refused(product, header):
+    reply = await product.send("PUT", "/v1/flows/example", json=ECHO, headers=header)
+    assert problem(reply) == (403, "forbidden")
+    assert await product.get("/v1/flows") == {"flows": []}
+
+
+@pytest.mark.parametrize("host", ["localhost:9000", "127.0.0.1", "[::1]:9000"])
+async def test_a_page_that_this_server_served_is_let_in(product, host):
+    headers = {"Host": host, "Origin": f"http://{host}"}
+    assert (await product.send("GET", "/v1/flows", headers=headers)).status == 200
