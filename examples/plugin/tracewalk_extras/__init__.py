@@ -1,0 +1,1 @@
+"""An example plugin, with one node type and one adapter kind."""
