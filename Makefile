@@ -3,37 +3,53 @@
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+NPM := $(BIN)/python scripts/npm.py
+NODE_MODULES := canvas/node_modules/.installed
+CANVAS := api/static/index.html
+# Folders too, so that removing a file counts as a change.
+CANVAS_SOURCES := $(shell find canvas/src canvas/index.html canvas/vite.config.ts)
+
 # Their unit tests must take this share of the branches of each.
 CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/scheduler.py
 CORE_COVERAGE := 95
 
-.PHONY: help install run test core-test lint format constraints
+.PHONY: help install canvas run test canvas-test core-test lint format constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
-install: $(INSTALLED) ## Install the project and its tools into .venv
+install: $(INSTALLED) $(CANVAS) ## Install the project and its tools into .venv
 
-run: $(INSTALLED) ## Run everything on this machine; flags go in ARGS="--port 8001"
+canvas: $(CANVAS) ## Build the canvas, if its sources have changed
+
+run: install ## Run everything on this machine; flags go in ARGS="--port 8001"
 	@exec $(BIN)/tracewalk dev $(ARGS)
 
-test: core-test ## Run every test, on real Temporal and PostgreSQL servers
+test: install canvas-test core-test ## Run every test, on real Temporal, PostgreSQL and Chromium
 	$(BIN)/pytest --ignore=tests/dagdefs
+
+canvas-test: $(NODE_MODULES) ## Run the canvas's unit tests
+	$(NPM) test
 
 # Apart from the rest, so that measuring coverage does not slow the tests that use servers.
 core-test: $(INSTALLED) ## Run the engine's unit tests, and check their branch coverage
 	$(BIN)/coverage run --branch --source=dagdefs -m pytest tests/dagdefs
 	$(BIN)/coverage json -q -o - | $(BIN)/python scripts/check_branches.py $(CORE_COVERAGE) $(CORE)
 
-lint: $(INSTALLED) ## Check style, types and the direction of imports
+lint: $(INSTALLED) $(NODE_MODULES) ## Check style, types and the direction of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	mkdir -p canvas/generated
+	$(BIN)/python scripts/print_openapi.py > canvas/generated/openapi.json
+	$(NPM) run types
+	$(NPM) run lint
 
-format: $(INSTALLED) ## Format the code, and mend what ruff can
+format: $(INSTALLED) $(NODE_MODULES) ## Format the code, and mend what the linters can
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+	$(NPM) run format
 
 constraints: ## Pin new dependencies in constraints.txt; ARGS=--upgrade moves the old pins too
 	@sh scripts/create_venv.sh $(PYTHON)
@@ -41,10 +57,20 @@ constraints: ## Pin new dependencies in constraints.txt; ARGS=--upgrade moves th
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --quiet \
 		--no-annotate --custom-compile-command "make constraints" -o constraints.txt $(ARGS)
 
+# Without the build hook, since $(CANVAS) is built below, and again whenever it changes.
 $(INSTALLED): pyproject.toml constraints.txt
 	@sh scripts/create_venv.sh $(PYTHON)
 	@echo "Installing dependencies into .venv..."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt pip
-	@$(BIN)/python -m pip install --quiet --constraint constraints.txt \
+	@HATCH_BUILD_NO_HOOKS=1 $(BIN)/python -m pip install --quiet --constraint constraints.txt \
 		--build-constraint constraints.txt --group dev --editable .
 	@touch $@
+
+$(NODE_MODULES): canvas/package.json canvas/package-lock.json | $(INSTALLED)
+	@echo "Installing the canvas's dependencies..."
+	@$(NPM) ci --include=dev --loglevel=error
+	@touch $@
+
+$(CANVAS): $(NODE_MODULES) $(CANVAS_SOURCES)
+	@echo "Building the canvas..."
+	@$(NPM) run --silent build -- --logLevel warn

@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 
 from api import health
 from api.audit import routes as audit
+from api.canvas import serve_canvas
 from api.errors import ProblemDetails, handle_errors
 from api.flows import drafts
 from api.flows import routes as flows
@@ -42,6 +43,7 @@ def create_app(services: Services | None) -> FastAPI:
     app.state.services = services
     for part in (start_routes, routes, events, flows, drafts, audit, health):
         app.include_router(part.router)
+    serve_canvas(app)
     handle_errors(app)
     app.add_middleware(LoopbackOnly)
     return app

@@ -1,0 +1,80 @@
+/** Calls the API. Paths, parameters and answers are checked against its OpenAPI document. */
+
+import type { paths } from "../../generated/api";
+import { parseJson, tryParseJson } from "../json/text";
+import { isObject } from "../json/value";
+import type { ProblemDetails } from "./types";
+
+type Method = "get" | "put" | "post" | "delete";
+type PathWith<M extends Method> = {
+  [P in keyof paths]: paths[P][M] extends { responses: unknown } ? P : never;
+}[keyof paths];
+
+type Parameter<Op, Place extends string> = Op extends { parameters: { [K in Place]?: infer T } }
+  ? T
+  : never;
+
+type Answer<Op> = Op extends { responses: infer R }
+  ? R[Exclude<keyof R & (200 | 201 | 202), 202 extends keyof R ? 200 : never>] extends {
+      content: infer Content;
+    }
+    ? Content[keyof Content]
+    : never
+  : never;
+
+export interface Options<Op> {
+  path?: Parameter<Op, "path">;
+  query?: Parameter<Op, "query"> | URLSearchParams;
+  headers?: HeadersInit;
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export class ApiError extends Error {
+  constructor(readonly details: ProblemDetails) {
+    super(details.detail);
+  }
+}
+
+export function hasStatus(error: unknown, status: number): error is ApiError {
+  return error instanceof ApiError && error.details.status === status;
+}
+
+export async function send<M extends Method, P extends PathWith<M>>(
+  method: M,
+  path: P,
+  options: Options<paths[P][M]> = {},
+): Promise<{ data: Answer<paths[P][M]>; status: number }> {
+  const { headers, body, signal } = options;
+  const url = urlOf(path, options.path ?? {}, options.query ?? {});
+  const response = await fetch(url, { method, headers, body, signal }).catch(unreachable);
+  const text = await response.text();
+  if (!response.ok) throw new ApiError(detailsOf(response, text));
+  const isJson = response.headers.get("content-type")?.includes("json");
+  return { data: (isJson ? parseJson(text) : text) as never, status: response.status };
+}
+
+export async function get<P extends PathWith<"get">>(path: P, options?: Options<paths[P]["get"]>) {
+  return (await send("get", path, options)).data;
+}
+
+export function urlOf(path: keyof paths, parts: object, query: object = {}): string {
+  const filled = path.replace(/\{(\w+)\}/g, (_, name) =>
+    encodeURIComponent(Reflect.get(parts, name)),
+  );
+  const pairs = query instanceof URLSearchParams ? [...query] : Object.entries(query);
+  const search = new URLSearchParams(pairs.filter(([, value]) => value !== undefined));
+  return search.size ? `${filled}?${search}` : filled;
+}
+
+function unreachable(cause: unknown): never {
+  throw new Error("The server cannot be reached.", { cause });
+}
+
+/** A proxy in front of the API may answer in its own way. */
+function detailsOf({ status, statusText }: Response, text: string): ProblemDetails {
+  const body = tryParseJson(text);
+  if (isObject(body) && typeof body.detail === "string") return body as ProblemDetails;
+  const detail = `The server answered with status ${status}.`;
+  return { status, title: statusText, code: `http_${status}`, detail };
+}

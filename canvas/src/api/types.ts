@@ -1,0 +1,21 @@
+/** Short names for the API's types. `make lint` generates them from the OpenAPI document. */
+
+import type { components } from "../../generated/api";
+
+type Schemas = components["schemas"];
+
+export type Attempt = Schemas["Attempt"];
+export type AuditEvent = Schemas["AuditEvent"];
+export type Catalog = Schemas["Catalog"];
+export type FlowSummary = Schemas["FlowSummary"];
+export type NodeDetail = Schemas["NodeDetail"];
+export type NodeStatus = Schemas["NodeStatus"];
+export type NodeTrace = Schemas["NodeTrace"];
+export type NodeType = Schemas["NodeType"];
+export type Problem = Schemas["Problem"];
+export type ProblemDetails = Schemas["ProblemDetails"];
+export type Run = Schemas["Run"];
+export type RunStatus = Schemas["RunStatus"];
+export type RunSummary = Schemas["RunSummary"];
+export type Trace = Schemas["Trace"];
+export type VersionSummary = Schemas["VersionSummary"];

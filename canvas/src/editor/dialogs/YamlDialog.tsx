@@ -1,0 +1,113 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useReactFlow } from "@xyflow/react";
+import { Download, Upload } from "lucide-react";
+import { useRef, useState } from "react";
+import { validate, yamlQuery } from "../../api/queries";
+import { type Definition, readDefinition } from "../../flow/definition";
+import { FIT } from "../../graph/ViewControls";
+import { prettyJson } from "../../json/text";
+import { withField } from "../../json/value";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { Note } from "../../ui/Note";
+import { Loading } from "../../ui/states";
+import { useDefinition, useSession } from "../sessions";
+import type { DialogProps } from "./EditorDialogs";
+
+export function YamlDialog({ onClose }: DialogProps) {
+  const session = useSession();
+  const definition = useDefinition();
+  const exported = useQuery(yamlQuery(definition));
+  const [typed, type] = useTypedSource(session.name);
+  const picker = useRef<HTMLInputElement>(null);
+  const view = useReactFlow();
+  // JSON is YAML too, so the draft can be taken away even while the server is down.
+  const text = typed ?? exported.data ?? (exported.error ? prettyJson(definition) : undefined);
+
+  const apply = useMutation({
+    mutationFn: () => readSource(text ?? "", session.name),
+    onSuccess: (imported) => {
+      session.replace(imported);
+      type(undefined);
+      onClose();
+      requestAnimationFrame(() => view.fitView(FIT));
+    },
+  });
+
+  const actions = (
+    <>
+      <Button icon={Upload} onClick={() => picker.current?.click()}>
+        Import a file
+      </Button>
+      <Button
+        icon={Download}
+        disabled={!text}
+        onClick={() => download(`${session.name}.yaml`, text ?? "")}
+      >
+        Download
+      </Button>
+      <span className="spacer" />
+      <Button look="quiet" disabled={typed === undefined} onClick={() => type(undefined)}>
+        Revert
+      </Button>
+      <Button type="submit" look="primary" disabled={typed === undefined || apply.isPending}>
+        Apply to the draft
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="YAML" size="wide" actions={actions} onClose={onClose} onSubmit={apply.mutate}>
+      {text === undefined ? (
+        <Loading what="the YAML" />
+      ) : (
+        <textarea
+          className="mono source"
+          aria-label="Flow source"
+          spellCheck={false}
+          wrap="off"
+          value={text}
+          onChange={({ target }) => type(target.value)}
+        />
+      )}
+      {apply.error && <Note tone="red">{apply.error.message}</Note>}
+      <input
+        ref={picker}
+        type="file"
+        accept=".yaml,.yml,.json"
+        hidden
+        onChange={async ({ target }) => {
+          type(await target.files?.[0]?.text());
+          target.value = "";
+        }}
+      />
+    </Dialog>
+  );
+}
+
+/** Text that was typed but not applied is still there when the dialog opens again. */
+function useTypedSource(flow: string) {
+  const key = `tracewalk.source.${flow}`;
+  const [typed, setTyped] = useState(() => sessionStorage.getItem(key) ?? undefined);
+  const type = (text: string | undefined) => {
+    setTyped(text);
+    if (text === undefined) sessionStorage.removeItem(key);
+    else sessionStorage.setItem(key, text);
+  };
+  return [typed, type] as const;
+}
+
+/** A file with problems is taken too, if it can be drawn. It takes the name of the open flow. */
+async function readSource(source: string, name: string): Promise<Definition> {
+  const { definition, problems } = await validate(source);
+  const [first] = problems;
+  if (definition === null && first) {
+    throw new Error(first.line ? `Line ${first.line}: ${first.message}` : first.message);
+  }
+  return withField(readDefinition(definition), "name", name);
+}
+
+function download(name: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/yaml" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href));
+}

@@ -1,0 +1,54 @@
+/** The line under a node's title: what it does, as far as a few words can say. */
+
+import { writeJson } from "../json/text";
+import { isList, isObject, type Json, type JsonObject } from "../json/value";
+import { type FlowNode, textOf } from "./definition";
+
+export const OPERATORS = new Map([
+  ["eq", { sign: "=", words: "equals" }],
+  ["neq", { sign: "≠", words: "does not equal" }],
+  ["gt", { sign: ">", words: "is greater than" }],
+  ["gte", { sign: "≥", words: "is at least" }],
+  ["lt", { sign: "<", words: "is less than" }],
+  ["lte", { sign: "≤", words: "is at most" }],
+  ["in", { sign: "in", words: "is one of" }],
+  ["not_in", { sign: "not in", words: "is not one of" }],
+  ["present", { sign: "present", words: "is present" }],
+  ["absent", { sign: "absent", words: "is absent" }],
+]);
+
+export function takesValue(operator: unknown): boolean {
+  return operator !== "present" && operator !== "absent";
+}
+
+export function summaryOf(node: FlowNode): string {
+  if (node.adapter) return callSummary(node);
+  if (node.type === "merge") return `merge · ${textOf(node.strategy) || "keyed"}`;
+  if (node.type === "response") return `response · ${textOf(node.status) || 200}`;
+  if (node.cases && node.field_path) return `switch on ${textOf(node.field_path)}`;
+  return predicateSummary(node) || (node.ms ? `wait ${textOf(node.ms)} ms` : node.type);
+}
+
+function callSummary({ adapter, args }: FlowNode): string {
+  const { method, path, name } = isObject(args) ? args : ({} as JsonObject);
+  const target = [method, path ?? name].map(textOf).filter(Boolean).join(" ");
+  return [textOf(adapter), target.replace(/\{\{.*?\}\}/g, "…")].filter(Boolean).join(" · ");
+}
+
+function predicateSummary(part: Json | undefined): string {
+  if (!isObject(part)) return "";
+  if (isList(part.all)) return part.all.map(nested).join(" and ");
+  if (isList(part.any)) return part.any.map(nested).join(" or ");
+  if (part.not) return `not (${predicateSummary(part.not)})`;
+  const sign = OPERATORS.get(textOf(part.operator))?.sign;
+  if (!sign) return "";
+  const { value = "" } = part;
+  const subject = textOf(part.field_path) || textOf(part.data_source) || "input";
+  const shown = typeof value === "string" ? value : writeJson(value);
+  return `${subject} ${sign} ${takesValue(part.operator) ? shown : ""}`.trim();
+}
+
+function nested(part: Json): string {
+  const isCompound = isObject(part) && (part.all || part.any);
+  return isCompound ? `(${predicateSummary(part)})` : predicateSummary(part) || "…";
+}

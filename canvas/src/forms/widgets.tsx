@@ -1,0 +1,62 @@
+/** Controls that know the product. A schema asks for one with `x-widget`. */
+
+import type { ComponentType } from "react";
+import { textOf } from "../flow/definition";
+import { SLOT_SOURCE } from "../flow/rename";
+import { OPERATORS } from "../flow/summary";
+import { humanize } from "../ui/format";
+import { GroupField } from "./collections";
+import { type FieldProps, FormContext, useFormScope } from "./context";
+import { NameInput } from "./inputs";
+import { Labelled } from "./Labelled";
+import { ChoiceField, JsonField } from "./scalars";
+
+export function widgetFor({ name, schema }: FieldProps): ComponentType<FieldProps> | undefined {
+  if (name === "operator" && schema.enum) return OperatorField;
+  if (name === "port" && schema.type === "string") return PortField;
+  const widgets = { adapter: AdapterField, args: ArgsField, data_source: DataSourceField };
+  return new Map(Object.entries(widgets)).get(schema["x-widget"] ?? "");
+}
+
+function AdapterField(props: FieldProps) {
+  const adapters = useFormScope().types?.catalog.adapters ?? [];
+  const kinds = new Map(adapters.map(({ name, kind }) => [name, kind]));
+  const describe = (name: string) => `${name} (${kinds.get(name) ?? "unknown"})`;
+  return <ChoiceField {...props} options={[...kinds.keys()]} describe={describe} />;
+}
+
+function ArgsField(props: FieldProps) {
+  const scope = useFormScope();
+  const root = scope.types?.argsOf(props.owner?.adapter);
+  if (!root) return props.value === undefined ? null : <JsonField {...props} />;
+  return (
+    <FormContext value={{ ...scope, root }}>
+      <GroupField {...props} label="Arguments" schema={root} />
+    </FormContext>
+  );
+}
+
+function DataSourceField(props: FieldProps) {
+  const { slots = [] } = useFormScope();
+  const options = [...(props.schema.examples ?? []), ...slots.map((key) => SLOT_SOURCE + key)];
+  const describe = (source: string) =>
+    source.startsWith(SLOT_SOURCE)
+      ? `Result of ${source.slice(SLOT_SOURCE.length)}`
+      : humanize(source);
+  const schema = { ...props.schema, description: undefined };
+  return <ChoiceField {...props} schema={schema} options={options} describe={describe} />;
+}
+
+function OperatorField(props: FieldProps) {
+  const describe = (name: string) => OPERATORS.get(name)?.words ?? name;
+  return <ChoiceField {...props} isRequired describe={describe} />;
+}
+
+function PortField({ label, value, isRequired, onChange }: FieldProps) {
+  const refuse = (port: string) => (port ? undefined : "A port needs a name.");
+  return (
+    <Labelled label={label} isRequired={isRequired}>
+      {({ id }) => <NameInput id={id} value={textOf(value)} refuse={refuse} onChange={onChange} />}
+    </Labelled>
+  );
+}

@@ -1,0 +1,62 @@
+/** The columns that runs and audit events share. */
+
+import { History, Radio } from "lucide-react";
+import type { AuditEvent, RunSummary } from "../api/types";
+import { Link, to } from "../app/location";
+import { StatusBadge } from "../ui/status";
+import type { Column } from "../ui/Table";
+
+type Shared = Column<RunSummary | AuditEvent>;
+
+export const FLOW: Shared = {
+  title: "Flow",
+  cell: ({ flow, version }) =>
+    flow && (
+      <>
+        <Link className="name" href={to.editor(flow)}>
+          {flow}
+        </Link>{" "}
+        {version && <span className="muted">v{version}</span>}
+      </>
+    ),
+};
+
+export const STATUS: Shared = {
+  title: "Status",
+  cell: ({ status }) => status && <StatusBadge status={status} />,
+};
+
+export const ABOUT: Shared = {
+  title: "Details",
+  className: "wide clipped",
+  cell: ({ business_key, error_code, failed_node }) => {
+    const failure = [error_code, failed_node].filter(Boolean).join(" at ");
+    const text = [business_key, failure].filter(Boolean).join(" · ");
+    return <span title={text}>{text}</span>;
+  },
+};
+
+export const REQUEST: Shared = {
+  title: "Request",
+  className: "muted",
+  // Ids begin with the time, so it is their ends that tell them apart.
+  cell: ({ request_id: id }) => id && <code title={id}>…{id.slice(-8)}</code>,
+};
+
+export const REPLAY: Shared = {
+  title: "Replay",
+  isUntitled: true,
+  className: "end",
+  cell: ({ request_id: id, status }) => {
+    if (!id) return null;
+    return status === "running" ? (
+      <Link className="button small" href={to.live(id)}>
+        <Radio /> Watch live
+      </Link>
+    ) : (
+      <Link className="button small" href={to.replay(id)}>
+        <History /> Replay on Canvas
+      </Link>
+    );
+  },
+};

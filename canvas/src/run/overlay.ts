@@ -1,0 +1,57 @@
+/** How a trace colours the graph. Live view and replay share it. */
+
+import type { NodeTrace, Trace } from "../api/types";
+import { type Connection, type Definition, portOf } from "../flow/definition";
+import type { EdgeMark, Marks, NodeMark } from "../graph/marks";
+import { duration } from "../ui/format";
+import type { Status } from "../ui/status";
+import { hasOutput } from "./criticalPath";
+
+export function overlayOf(
+  definition: Definition,
+  trace: Trace,
+  nodes: ReadonlyMap<string, NodeTrace>,
+): Marks {
+  const branches = new Map(Object.entries(trace.branch_taken));
+  return {
+    nodes: new Map(
+      definition.nodes.map(({ id }) => [id, nodeMark(nodes.get(id), branches.get(id))]),
+    ),
+    edges: definition.connections.map((it) => edgeMark(it, nodes, branches.get(it.from))),
+  };
+}
+
+/** How often the node's own adapter was tried. A fallback is not a retry. */
+export function triesOf(node: NodeTrace): number {
+  return (node.attempts ?? []).filter(({ fallback }) => !fallback).length;
+}
+
+export function statusOf(node: NodeTrace | undefined): Status {
+  if (!node) return "pending";
+  const last = node.attempts?.at(-1);
+  const isRetrying = triesOf(node) > 1 && !last?.fallback;
+  return node.status === "running" && isRetrying ? "retrying" : node.status;
+}
+
+function nodeMark(node: NodeTrace | undefined, branch: string | undefined): NodeMark {
+  const status = statusOf(node);
+  if (!node) return { status };
+  const hasFault = status === "error" || status === "fallback";
+  const note = hasFault ? node.reason : node.duration_ms ? duration(node.duration_ms) : null;
+  const port = hasOutput(node) ? branch : undefined;
+  return { status, note: note ?? undefined, tries: triesOf(node), port };
+}
+
+function edgeMark(
+  connection: Connection,
+  nodes: ReadonlyMap<string, NodeTrace>,
+  branch: string | undefined,
+): EdgeMark {
+  const [source, target] = [nodes.get(connection.from), nodes.get(connection.to)];
+  if (!source || source.status === "running" || source.status === "pending") return "waiting";
+  if (source.status === "error") return "failed";
+  const wasDropped = source.type === "router.filter" && source.evidence?.holds === false;
+  const wentElsewhere = branch !== undefined && branch !== portOf(connection);
+  if (!hasOutput(source) || wasDropped || wentElsewhere) return "untaken";
+  return target?.status === "running" ? "flowing" : "taken";
+}

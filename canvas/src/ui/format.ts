@@ -1,0 +1,27 @@
+const UNITS = [
+  { name: "d", ms: 86_400_000 },
+  { name: "h", ms: 3_600_000 },
+  { name: "min", ms: 60_000 },
+  { name: "s", ms: 1000 },
+];
+
+export function duration(ms: number): string {
+  const unit = UNITS.find((it) => ms >= it.ms);
+  return unit ? `${Number((ms / unit.ms).toPrecision(3))} ${unit.name}` : `${Math.round(ms)} ms`;
+}
+
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export function moment(time: string | number): string {
+  return MOMENT.format(new Date(time));
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** `timeout_ms` as "Timeout (ms)". */
+export function humanize(name: string): string {
+  const words = name.replace(/_ms$/, " (ms)").replace(/[_.]/g, " ");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
