@@ -13,7 +13,7 @@ CANVAS_SOURCES := $(shell find canvas/src canvas/index.html canvas/vite.config.t
 CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/scheduler.py
 CORE_COVERAGE := 95
 
-.PHONY: help install canvas run test canvas-test core-test lint format constraints
+.PHONY: help install canvas run test canvas-test core-test fault-test lint format constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +35,9 @@ canvas-test: $(NODE_MODULES) ## Run the canvas's unit tests
 core-test: $(INSTALLED) ## Run the engine's unit tests, and check their branch coverage
 	$(BIN)/coverage run --branch --source=dagdefs -m pytest tests/dagdefs
 	$(BIN)/coverage json -q -o - | $(BIN)/python scripts/check_branches.py $(CORE_COVERAGE) $(CORE)
+
+fault-test: $(INSTALLED) ## Kill servers at random under 1 000 runs; ARGS="--fault-seed 7"
+	$(BIN)/pytest tests/faults/test_random_kills.py -s --fault-runs 1000 $(ARGS)
 
 lint: $(INSTALLED) $(NODE_MODULES) ## Check style, types and the direction of imports
 	$(BIN)/ruff check
