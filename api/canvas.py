@@ -23,15 +23,15 @@ _PAGE_HEADERS = {
 }
 
 
-def serve_canvas(app: FastAPI, built: Path = BUILT) -> None:
+def serve_canvas(app: FastAPI) -> None:
     def page(_: Request) -> Response:
         try:
-            return HTMLResponse((built / "index.html").read_bytes(), headers=_PAGE_HEADERS)
+            return HTMLResponse((BUILT / "index.html").read_bytes(), headers=_PAGE_HEADERS)
         except FileNotFoundError:
             raise not_found("The canvas has not been built. Run `make canvas`.") from None
 
     app.add_route("/", page, include_in_schema=False)
-    app.mount("/assets", GZipMiddleware(_Assets(directory=built / "assets", check_dir=False)))
+    app.mount("/assets", GZipMiddleware(_Assets(directory=BUILT / "assets", check_dir=False)))
 
 
 class _Assets(StaticFiles):

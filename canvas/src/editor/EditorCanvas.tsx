@@ -1,10 +1,11 @@
-import { useReactFlow } from "@xyflow/react";
-import { type DragEvent, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { Panel, useReactFlow } from "@xyflow/react";
+import { type DragEvent, useMemo, useState } from "react";
 import { type Definition, type Point, positionOf } from "../flow/definition";
 import { moveNodes } from "../flow/edits";
 import type { Outlet } from "../flow/rules";
 import { GraphCanvas } from "../graph/GraphCanvas";
-import { useReveal, ViewControls } from "../graph/ViewControls";
+
+import { ViewControls } from "../graph/ViewControls";
 import { arranged, type Layout } from "../layout/positions";
 import { CARD } from "../layout/shapes";
 import { toast } from "../ui/toasts";
@@ -18,7 +19,6 @@ export function EditorCanvas({ findings }: { findings: readonly Finding[] }) {
   const selection = useEditor((state) => state.selection);
   const marks = useMemo(() => marksOf(definition, findings), [definition, findings]);
   const view = useReactFlow();
-  useRevealNewNodes(definition.nodes.length);
 
   const [forced, setForced] = useState<Definition>();
   const isAutomatic = !definition.nodes.some(positionOf);
@@ -55,19 +55,13 @@ export function EditorCanvas({ findings }: { findings: readonly Finding[] }) {
           layout={isAutomatic ? "layered" : forced === definition ? "force" : undefined}
           onLayout={arrange}
         />
+        {definition.connections.length === 0 && (
+          <Panel position="bottom-center" className="floating hint">
+            Drag nodes in from the palette. To connect two, drag from the dot under one to the
+            other.
+          </Panel>
+        )}
       </GraphCanvas>
     </div>
   );
-}
-
-/** A node that is added or pasted is selected, and may have landed out of sight. */
-function useRevealNewNodes(count: number): void {
-  const session = useSession();
-  const reveal = useReveal();
-  const revealSelected = useEffectEvent(() => reveal([...session.state.selection.nodes]));
-  useEffect(() => {
-    if (count === 0) return;
-    const frame = requestAnimationFrame(() => revealSelected());
-    return () => cancelAnimationFrame(frame);
-  }, [count]);
 }

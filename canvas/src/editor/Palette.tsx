@@ -2,18 +2,16 @@ import { useReactFlow } from "@xyflow/react";
 import { useState } from "react";
 import type { NodeType } from "../api/types";
 import { groupBy } from "../flow/groupBy";
+import { typeTitle } from "../flow/summary";
 import { NodeIcon } from "../graph/NodeIcon";
+import { useCamera } from "../graph/useCamera";
 import { graphOf } from "../layout/graph";
+import { GAP } from "../layout/layered";
 import { freeSpot } from "../layout/positions";
 import { CARD } from "../layout/shapes";
-import { humanize } from "../ui/format";
 import { useSession } from "./sessions";
 
 export const DRAGGED_TYPE = "application/x-tracewalk-node-type";
-
-export function typeTitle(type: string): string {
-  return humanize(type.replace(/^(router|util)\./, ""));
-}
 
 export function Palette() {
   const [search, setSearch] = useState("");
@@ -71,19 +69,16 @@ function Entry({ declared, onAdd }: { declared: NodeType; onAdd(type: string): v
 function useAddInView(): (type: string) => void {
   const session = useSession();
   const view = useReactFlow();
+  const camera = useCamera();
   const middle = () => {
-    const { x, y, width, height } =
-      document.querySelector(".graph")?.getBoundingClientRect() ?? new DOMRect();
-    const point = view.screenToFlowPosition(
-      { x: x + width / 2, y: y + height / 3 },
-      { snapToGrid: false },
-    );
-    return { x: point.x - CARD.width / 2, y: point.y - CARD.height };
+    const { x, y, width, height } = camera.visible();
+    return { x: x + (width - CARD.width) / 2, y: y + height / 3 - CARD.height };
   };
   return (type) => {
     const [selected] = session.state.selection.nodes;
     const above = selected === undefined ? undefined : view.getNode(selected);
-    const below = above && { ...above.position, y: above.position.y + (above.height ?? 0) + 56 };
+    const below = above && { ...above.position, y: above.position.y + (above.height ?? 0) + GAP.y };
     session.add(type, freeSpot(graphOf(session.definition, session.types), below ?? middle()));
+    camera.reveal([...session.state.selection.nodes]);
   };
 }

@@ -7,7 +7,7 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import { selecting } from "../flow/edits";
-import { useReveal } from "../graph/ViewControls";
+import { useCamera } from "../graph/useCamera";
 import { counted } from "../ui/format";
 import { Sentence } from "../ui/Sentence";
 import { useDefinition, useSession } from "./sessions";
@@ -22,7 +22,7 @@ interface Props {
 export function ProblemList({ check, isOpen, onToggle }: Props) {
   const session = useSession();
   const { nodes, connections } = useDefinition();
-  const reveal = useReveal();
+  const { reveal } = useCamera();
   const { icon: Icon, tone, text } = verdictOf(check);
   const Chevron = isOpen ? ChevronDown : ChevronUp;
   const show = (ids: readonly string[]) => {

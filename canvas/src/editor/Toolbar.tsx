@@ -9,7 +9,7 @@ import {
   Undo2,
 } from "lucide-react";
 import { to } from "../app/location";
-import { useReveal } from "../graph/ViewControls";
+import { useCamera } from "../graph/useCamera";
 import { Button } from "../ui/Button";
 import { IconButton } from "../ui/IconButton";
 import { PageHeader } from "../ui/PageHeader";
@@ -35,7 +35,7 @@ export function Toolbar({ publish, check, open, onValidate }: Props) {
   const { past, future } = useEditor(({ history }) => history);
   const version = useEditor(({ published }) => published.version);
   const draft = useEditor((state) => state.draft);
-  const reveal = useReveal();
+  const { reveal } = useCamera();
 
   const validate = () => {
     void check.again();

@@ -87,6 +87,11 @@ export class DraftSlot {
     this.shelf.removeItem(other.key);
   }
 
+  /** What another tab has made of this one's draft, if it has carried on with it. */
+  successor(): StoredDraft | undefined {
+    return this.others().find(({ key }) => key === this.held?.key);
+  }
+
   /** Undefined if nothing is saved, or another tab has changed or removed it since. */
   ownKey(): string | undefined {
     const { held } = this;

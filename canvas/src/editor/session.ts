@@ -35,6 +35,7 @@ export interface EditorState {
 
 export class Session {
   readonly store: StoreApi<EditorState>;
+  private hasOwnEdits = false;
 
   constructor(
     readonly name: string,
@@ -154,8 +155,19 @@ export class Session {
     this.noticeOtherTabs();
   }
 
+  /** A tab that has only looked at a draft follows it. One that has edited it keeps its own copy. */
   noticeOtherTabs = (): void => {
-    if (this.state.draft === "saved" && !this.slot.ownKey()) this.setHistory(this.state.history);
+    const { draft, history } = this.state;
+    const successor = this.hasOwnEdits ? undefined : this.slot.successor();
+    if (successor) {
+      this.slot.take(successor);
+      this.store.setState({
+        history: record<Revision>(history, successor, "elsewhere"),
+        selection: NOTHING,
+      });
+    } else if (draft === "saved" && !this.slot.ownKey()) {
+      this.setHistory(history);
+    }
     const otherDrafts = this.slot
       .others()
       .filter((it) => !sameJson(it.definition, this.definition));
@@ -179,6 +191,7 @@ export class Session {
       this.slot.clear();
       this.store.setState({ history, draft: "none" });
     } else {
+      this.hasOwnEdits = true;
       const isSaved = this.slot.save(baseVersion, definition);
       this.store.setState({ history, draft: isSaved ? "saved" : "unsaved" });
     }

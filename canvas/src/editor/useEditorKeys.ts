@@ -1,5 +1,6 @@
 import { readDefinition } from "../flow/definition";
 import { NOTHING } from "../flow/edits";
+import { useCamera } from "../graph/useCamera";
 import { parseJson, prettyJson } from "../json/text";
 import { toast } from "../ui/toasts";
 import { isTyping, usePageEvent, useShortcuts } from "../ui/useShortcuts";
@@ -8,6 +9,7 @@ import { useSession } from "./sessions";
 
 export function useEditorKeys(editor: { open(dialog: DialogName): void; publish(): void }): void {
   const session = useSession();
+  const camera = useCamera();
   /** A name that is being typed counts once its field is left. */
   const afterTyping = (act: () => void) => () => {
     if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
@@ -46,6 +48,7 @@ export function useEditorKeys(editor: { open(dialog: DialogName): void; publish(
     if (isTyping(event)) return;
     try {
       session.paste(readDefinition(parseJson(event.clipboardData?.getData("text/plain") ?? "")));
+      camera.reveal([...session.state.selection.nodes]);
     } catch {
       toast("The clipboard holds no nodes. A whole file goes in through YAML.", "red");
     }

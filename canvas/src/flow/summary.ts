@@ -2,6 +2,7 @@
 
 import { writeJson } from "../json/text";
 import { isList, isObject, type Json, type JsonObject } from "../json/value";
+import { humanize } from "../ui/format";
 import { type FlowNode, textOf } from "./definition";
 
 export const OPERATORS = new Map([
@@ -21,12 +22,17 @@ export function takesValue(operator: unknown): boolean {
   return operator !== "present" && operator !== "absent";
 }
 
+export function typeTitle(type: string): string {
+  return humanize(type.replace(/^(router|util)\./, ""));
+}
+
 export function summaryOf(node: FlowNode): string {
+  if (node.type === "request" || node.type === "source") return "The flow starts here";
   if (node.adapter) return callSummary(node);
-  if (node.type === "merge") return `merge · ${textOf(node.strategy) || "keyed"}`;
-  if (node.type === "response") return `response · ${textOf(node.status) || 200}`;
-  if (node.cases && node.field_path) return `switch on ${textOf(node.field_path)}`;
-  return predicateSummary(node) || (node.ms ? `wait ${textOf(node.ms)} ms` : node.type);
+  if (node.type === "merge") return `Merge · ${textOf(node.strategy) || "keyed"}`;
+  if (node.type === "response") return `Response · ${textOf(node.status) || 200}`;
+  if (node.cases && node.field_path) return `Switch on ${textOf(node.field_path)}`;
+  return predicateSummary(node) || (node.ms ? `Wait ${textOf(node.ms)} ms` : typeTitle(node.type));
 }
 
 function callSummary({ adapter, args }: FlowNode): string {

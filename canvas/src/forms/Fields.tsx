@@ -26,6 +26,12 @@ const FORMS = [
   ["not", "Not"],
 ] as const;
 
+const LABELS = new Map([
+  ["all", "Conditions"],
+  ["any", "Conditions"],
+  ["not", "Condition"],
+]);
+
 const UNKNOWN: Schema = { description: "This field is not known here. Clear it to remove it." };
 
 export function Fields<T extends JsonObject>({ schema, value, omit = [], onChange }: Props<T>) {
@@ -37,7 +43,7 @@ export function Fields<T extends JsonObject>({ schema, value, omit = [], onChang
     <Field
       key={name}
       name={name}
-      label={humanize(name)}
+      label={LABELS.get(name) ?? humanize(name)}
       schema={inherit(name, resolve(properties.get(name) ?? UNKNOWN, scope.root), scope.dataSource)}
       value={fieldOf(value, name)}
       owner={value}

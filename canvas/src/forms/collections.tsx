@@ -75,7 +75,7 @@ export function ListField({ name, label, schema, value, onChange }: FieldProps) 
   return (
     <Group label={label} help={schema.description} action={add}>
       {items.map((item, index) => {
-        const title = `${label} ${index + 1}`;
+        const title = `${label.replace(/s$/, "")} ${index + 1}`;
         return (
           <div key={title} className="item">
             <Field

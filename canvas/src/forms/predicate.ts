@@ -22,6 +22,8 @@ export function withForm(predicate: JsonObject, form: Form): JsonObject {
   const parts = isList(inner) ? inner : [inner ?? {}];
 
   if (form === "not") return objectFrom([...rest, ["not", whole]]);
+  if (current === "not" && isObject(inner))
+    return withForm(objectFrom([...rest, ...entriesOf(inner)]), form);
   if (form !== "compare") return objectFrom([...rest, [form, parts]]);
   const [first] = parts;
   return withForm(objectFrom([...rest, ...(isObject(first) ? entriesOf(first) : [])]), "compare");

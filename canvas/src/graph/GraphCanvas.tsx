@@ -19,8 +19,8 @@ import { EdgeView } from "./EdgeView";
 import { Elements } from "./elements";
 import { BoardContext, createBoard, type Marks } from "./marks";
 import { NodeView } from "./NodeView";
+import { FIT } from "./useCamera";
 import { useDrawing } from "./useDrawing";
-import { FIT } from "./ViewControls";
 import "./graph.css";
 
 interface Props {

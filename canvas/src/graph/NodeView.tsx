@@ -62,6 +62,7 @@ function Diamond({ width: w, height: h }: Shape) {
   ];
   return (
     <svg className="node-outline" width={w} height={h} aria-hidden="true">
+      <path className="ring" d={path.join(" ")} />
       <path d={path.join(" ")} />
     </svg>
   );
@@ -73,8 +74,8 @@ function Badges({ status, note, tries = 0, fault, faults = 0 }: NodeMark) {
   return (
     <div className="node-badges">
       {tries > 1 && (
-        <span className="badge" data-tone="violet">
-          {status !== "retrying" && <RotateCw size={11} strokeWidth={2.6} />}
+        <span className="badge tries" data-tone="violet">
+          <RotateCw size={11} strokeWidth={2.6} />
           {tries} tries
         </span>
       )}

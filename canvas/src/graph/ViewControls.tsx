@@ -1,11 +1,10 @@
-import { type FitViewOptions, Panel, useReactFlow } from "@xyflow/react";
+import { Panel, useReactFlow } from "@xyflow/react";
 import { Maximize, Minus, Network, Orbit, Plus } from "lucide-react";
 import type { Layout } from "../layout/positions";
 import { IconButton } from "../ui/IconButton";
 import { Segments } from "../ui/Segments";
 import { useShortcuts } from "../ui/useShortcuts";
-
-export const FIT: FitViewOptions = { maxZoom: 1, padding: { x: "48px", y: "76px" } };
+import { useCamera } from "./useCamera";
 
 const LAYOUTS = [
   [
@@ -30,16 +29,13 @@ interface Props {
 
 export function ViewControls({ layout, onLayout }: Props) {
   const view = useReactFlow();
-  const [zoomIn, zoomOut, fit] = [
-    () => view.zoomIn(),
-    () => view.zoomOut(),
-    () => view.fitView(FIT),
-  ];
+  const { fit } = useCamera();
+  const [zoomIn, zoomOut] = [() => view.zoomIn(), () => view.zoomOut()];
   useShortcuts({ "+": zoomIn, "=": zoomIn, "-": zoomOut, f: fit });
 
   const arrange = (chosen: Layout) => {
     onLayout(chosen);
-    requestAnimationFrame(fit);
+    fit();
   };
   return (
     <Panel position="top-left" className="floating">
@@ -50,21 +46,4 @@ export function ViewControls({ layout, onLayout }: Props) {
       <IconButton icon={Maximize} label="Fit to view" onClick={fit} />
     </Panel>
   );
-}
-
-/** Gives a function that brings nodes into view, unless they can be read there already. */
-export function useReveal(): (ids: readonly string[]) => void {
-  const view = useReactFlow();
-  return (ids) => {
-    const nodes = ids.flatMap((id) => view.getNode(id) ?? []);
-    const frame = document.querySelector(".graph")?.getBoundingClientRect();
-    const isSeen = ({ position }: (typeof nodes)[number]) => {
-      const { x, y } = view.flowToScreenPosition(position);
-      return (
-        frame && x > frame.left && x < frame.right - 120 && y > frame.top && y < frame.bottom - 60
-      );
-    };
-    if (view.getZoom() >= 0.5 && nodes.every(isSeen)) return;
-    if (nodes.length) void view.fitView({ ...FIT, nodes, duration: 250 });
-  };
 }

@@ -19,6 +19,7 @@ interface Obstacle {
 
 const CLEARANCE = 19;
 const LANE_GAP = 10;
+const TURN = 52;
 /** A connection past more nodes than this is drawn straight: any lane would be far away. */
 const MOST_OBSTACLES = 200;
 
@@ -31,8 +32,10 @@ export function lanesOf(graph: Graph, positions: ReadonlyMap<string, Point>): Ma
     const [from, to] = [positions.get(connection.from), positions.get(connection.to)];
     if (!from || !to) continue;
     const below = from.y + (graph.boxes.get(connection.from)?.shape.height ?? 0);
-    const between = within(obstacles, below, to.y);
-    const lane = findLane(between, from.x + outlet.x, to.x + inlet.x);
+    const [fromX, toX] = [from.x + outlet.x, to.x + inlet.x];
+    const leadsUp = to.y < from.y;
+    const between = leadsUp ? within(obstacles, to.y, below + 1) : within(obstacles, below, to.y);
+    const lane = findLane(between, fromX, toX);
     if (lane) lanes.set(index, claim(lane, between, taken));
   }
   return lanes;
@@ -93,6 +96,11 @@ function claim(lane: Lane, obstacles: Obstacle[], taken: Map<number, Lane[]>): L
 export function pathOf(from: Point, to: Point, lane?: Lane): string {
   const start = `M${from.x},${from.y}`;
   if (!lane) return start + curve(from, to);
+  if (to.y < from.y) {
+    const [under, over] = [lane.bottom + TURN, lane.top - TURN];
+    const turnUp = `C${from.x},${under} ${lane.x},${under} ${lane.x},${lane.bottom}`;
+    return `${start}${turnUp}V${lane.top}C${lane.x},${over} ${to.x},${over} ${to.x},${to.y}`;
+  }
   const [entry, exit] = [
     { x: lane.x, y: lane.top },
     { x: lane.x, y: lane.bottom },
@@ -100,10 +108,9 @@ export function pathOf(from: Point, to: Point, lane?: Lane): string {
   return `${start}${curve(from, entry)}V${exit.y}${curve(exit, to)}`;
 }
 
-/** Leaves downwards and arrives from above. One that leads back up swings wide, to be seen. */
+/** Leaves downwards, and arrives from above. */
 function curve(from: Point, to: Point): string {
   const drop = to.y - from.y;
   const pull = drop > 0 ? drop * 0.6 : 110;
-  const swing = drop <= 0 && Math.abs(to.x - from.x) < 200 ? 260 : 0;
-  return `C${from.x + swing},${from.y + pull} ${to.x + swing},${to.y - pull} ${to.x},${to.y}`;
+  return `C${from.x},${from.y + pull} ${to.x},${to.y - pull} ${to.x},${to.y}`;
 }

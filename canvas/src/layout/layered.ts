@@ -9,7 +9,7 @@ import { groupBy } from "../flow/groupBy";
 import { successorsOf, topologicalOrder } from "../flow/topology";
 import type { Graph } from "./graph";
 
-const GAP = { x: 40, y: 56 };
+export const GAP = { x: 40, y: 56 };
 const SWEEPS = 3;
 
 interface Item {
@@ -67,10 +67,11 @@ function rowsOf(items: Item[]): Item[][] {
   return [...groupBy(items, ({ layer }) => layer)].sort(([a], [b]) => a - b).map(([, row]) => row);
 }
 
-/** Where its neighbours would have it stand. Those in the next row outweigh all others. */
+/** Where its neighbours would have it stand. Those in the next row count first. */
 function pull(item: Item, ties: Tie[]): number {
   const near = ties.filter(({ other }) => Math.abs(other.layer - item.layer) === 1);
-  const counted = near.length ? near : ties;
+  const isEnough = near.length > (ties === item.above ? 1 : 0); // A join stands amid its inputs.
+  const counted = isEnough ? near : ties;
   const sum = counted.reduce((total, { other, offset }) => total + other.x + offset, 0);
   return counted.length ? sum / counted.length : item.x;
 }

@@ -21,7 +21,7 @@ export interface Shape {
 export const CARD = { width: 240, height: 56 };
 const DIAMOND = { width: 240, height: 112 };
 const ROUTER = { height: 82, portWidth: 80 };
-const DEPENDENCY_X = CARD.width - 64;
+const DEPENDENCY_X = 48;
 
 export const INLET = "in";
 export const DEPENDENCY_INLET = "dependency-in";

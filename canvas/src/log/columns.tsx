@@ -3,6 +3,9 @@
 import { History, Radio } from "lucide-react";
 import type { AuditEvent, RunSummary } from "../api/types";
 import { Link, to } from "../app/location";
+import { TEXT } from "../forms/typing";
+import type { Json } from "../json/value";
+import { humanize } from "../ui/format";
 import { StatusBadge } from "../ui/status";
 import type { Column } from "../ui/Table";
 
@@ -29,10 +32,13 @@ export const STATUS: Shared = {
 export const ABOUT: Shared = {
   title: "Details",
   className: "wide clipped",
-  cell: ({ business_key, error_code, failed_node }) => {
+  cell: (row) => {
+    const { business_key, error_code, failed_node } = row;
+    const detail = "detail" in row && row.detail ? Object.entries(row.detail) : [];
+    const facts = detail.map(([name, value]) => `${humanize(name)}: ${TEXT.show(value as Json)}`);
     const failure = [error_code, failed_node].filter(Boolean).join(" at ");
-    const text = [business_key, failure].filter(Boolean).join(" · ");
-    return <span title={text}>{text}</span>;
+    const text = [business_key, failure, ...facts].filter(Boolean).join(" · ");
+    return text ? <span title={text}>{text}</span> : <span className="muted">–</span>;
   },
 };
 

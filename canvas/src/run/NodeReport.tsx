@@ -2,6 +2,7 @@ import { ArrowRight, X } from "lucide-react";
 import type { Attempt, NodeDetail, NodeTrace, Trace } from "../api/types";
 import { type Definition, titleOf } from "../flow/definition";
 import type { NodeTypes } from "../flow/nodeTypes";
+import { typeTitle } from "../flow/summary";
 import { NodeIcon } from "../graph/NodeIcon";
 import { duration } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
@@ -9,8 +10,8 @@ import { Loaded } from "../ui/states";
 import { STATUSES, StatusBadge } from "../ui/status";
 import { hasOutput } from "./criticalPath";
 import { statusOf } from "./overlay";
-import { Value } from "./RunReport";
-import { useNodeDetail } from "./useRun";
+import { Erased, Value } from "./RunReport";
+import { useNodeDetail, useRunResult } from "./useRun";
 
 interface Props {
   trace: Trace;
@@ -27,13 +28,16 @@ export function NodeReport({ trace, definition, types, node, onSelect, onClose }
   const { node_id: id, type, caused_by: cause } = node;
   const written = definition.nodes.find((it) => it.id === id) ?? { id, type };
   const status = statusOf(node);
+  const isErased = useRunResult(trace).data?.erased;
   return (
     <>
       <header className="panel-header">
         <NodeIcon type={type} category={types.of(written)?.category} />
         <div className="spacer clipped">
           <h2 className="clipped">{titleOf(written)}</h2>
-          <p className="muted clipped">{[id, type, node.adapter].filter(Boolean).join(" · ")}</p>
+          <p className="muted clipped">
+            {[typeTitle(type), written.label && id, node.adapter].filter(Boolean).join(" · ")}
+          </p>
         </div>
         <StatusBadge status={status} />
         <IconButton icon={X} label="Back to the run" onClick={onClose} />
@@ -50,7 +54,7 @@ export function NodeReport({ trace, definition, types, node, onSelect, onClose }
               )}
             </div>
             {node.attempts?.length ? <Attempts attempts={node.attempts} /> : null}
-            <Values {...loaded} />
+            {isErased ? <Erased /> : <Values {...loaded} />}
             <Value label="Definition" value={{ ...written, position: undefined }} />
           </div>
         )}

@@ -1,5 +1,6 @@
 import { Panel } from "@xyflow/react";
 import { Pause, Play, StepBack, StepForward } from "lucide-react";
+import type { CSSProperties } from "react";
 import { duration } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { STATUSES } from "../ui/status";
@@ -47,6 +48,7 @@ export function PlaybackBar({ playback, timeline }: { playback: Playback; timeli
         type="range"
         aria-label="Step"
         aria-valuetext={caption}
+        style={{ "--played": `${(100 * step) / length}%` } as CSSProperties}
         max={length}
         value={step}
         onChange={({ target }) => seek(target.valueAsNumber)}

@@ -10,7 +10,8 @@ import { type Definition, positionOf } from "../flow/definition";
 import { NOTHING, selecting } from "../flow/edits";
 import type { NodeTypes } from "../flow/nodeTypes";
 import { GraphCanvas } from "../graph/GraphCanvas";
-import { useReveal, ViewControls } from "../graph/ViewControls";
+import { useCamera } from "../graph/useCamera";
+import { ViewControls } from "../graph/ViewControls";
 import { arranged, type Layout } from "../layout/positions";
 import { Empty, Loaded } from "../ui/states";
 import { useShortcuts } from "../ui/useShortcuts";
@@ -75,7 +76,7 @@ function RunView({ first, definition, types, mode }: Props) {
 
   const [selection, setSelection] = useState(NOTHING);
   const selected = trace.nodes.find(({ node_id }) => selection.nodes.has(node_id));
-  const reveal = useReveal();
+  const { reveal } = useCamera();
   const select = (id: string) => {
     setSelection(selecting([id]));
     reveal([id]);

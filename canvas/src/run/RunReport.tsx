@@ -33,13 +33,27 @@ export function RunReport({ trace, onSelect }: { trace: Trace; onSelect(id: stri
         {trace.business_key && <Fact name="Business key">{trace.business_key}</Fact>}
       </dl>
       <Loaded query={result} what="the result">
-        {({ response_status: status, result: body }) =>
-          status && <Value title={`Response · ${status}`} label="Response" value={body} />
+        {({ response_status: status, result: body, erased }) =>
+          erased ? (
+            <Erased />
+          ) : (
+            status && (
+              <Value
+                title={`Response · ${skipped.length ? "partial" : status}`}
+                label="Response"
+                value={body}
+              />
+            )
+          )
         }
       </Loaded>
       <p className="help">Select a node to see its input, its output, and why it ran or did not.</p>
     </div>
   );
+}
+
+export function Erased() {
+  return <Note tone="blue">This run's data has been erased. Its path and its timings remain.</Note>;
 }
 
 function Fact({ name, children }: { name: string; children: ReactNode }) {

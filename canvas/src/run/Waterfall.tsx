@@ -55,7 +55,9 @@ export function Waterfall({ trace, definition, timeline, nodes, step, selected, 
                 own && (
                   <i
                     key={attempt.started_at}
-                    className={attempt.error ? "bar failed" : "bar"}
+                    className={
+                      attempt.error && attempt.error !== "cancelled" ? "bar failed" : "bar"
+                    }
                     style={place(own)}
                   />
                 )

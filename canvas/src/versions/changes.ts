@@ -1,7 +1,7 @@
 /** How two definitions differ: node by node, and line by line. */
 
 import { structuredPatch } from "diff";
-import { type Definition, type FlowNode, nodesById } from "../flow/definition";
+import { type Definition, type FlowNode, nodesById, positionOf } from "../flow/definition";
 import { sameJson, withField } from "../json/value";
 
 export function nodeChanges(before: Definition, after: Definition) {
@@ -13,8 +13,13 @@ export function nodeChanges(before: Definition, after: Definition) {
     added: ids(after.nodes.filter(({ id }) => !old.has(id))),
     removed: ids(before.nodes.filter(({ id }) => !current.has(id))),
     changed: ids(kept.filter((node) => !sameJson(fields(node), fields(old.get(node.id))))),
-    moved: ids(kept.filter((node) => !sameJson(node.position, old.get(node.id)?.position))),
+    moved: ids(kept.filter((node) => hasMoved(old.get(node.id), node))),
   };
+}
+
+function hasMoved(before: FlowNode | undefined, after: FlowNode): boolean {
+  const [from, to] = [before && positionOf(before), positionOf(after)];
+  return from !== undefined && !sameJson(from, to);
 }
 
 export interface DiffLine {

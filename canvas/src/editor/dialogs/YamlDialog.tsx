@@ -1,10 +1,10 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useReactFlow } from "@xyflow/react";
+
 import { Download, Upload } from "lucide-react";
 import { useRef, useState } from "react";
 import { validate, yamlQuery } from "../../api/queries";
 import { type Definition, readDefinition } from "../../flow/definition";
-import { FIT } from "../../graph/ViewControls";
+import { useCamera } from "../../graph/useCamera";
 import { prettyJson } from "../../json/text";
 import { withField } from "../../json/value";
 import { Button } from "../../ui/Button";
@@ -20,7 +20,7 @@ export function YamlDialog({ onClose }: DialogProps) {
   const exported = useQuery(yamlQuery(definition));
   const [typed, type] = useTypedSource(session.name);
   const picker = useRef<HTMLInputElement>(null);
-  const view = useReactFlow();
+  const camera = useCamera();
   // JSON is YAML too, so the draft can be taken away even while the server is down.
   const text = typed ?? exported.data ?? (exported.error ? prettyJson(definition) : undefined);
 
@@ -30,7 +30,7 @@ export function YamlDialog({ onClose }: DialogProps) {
       session.replace(imported);
       type(undefined);
       onClose();
-      requestAnimationFrame(() => view.fitView(FIT));
+      camera.fit();
     },
   });
 
@@ -61,7 +61,7 @@ export function YamlDialog({ onClose }: DialogProps) {
         <Loading what="the YAML" />
       ) : (
         <textarea
-          className="mono source"
+          className="mono yaml-source"
           aria-label="Flow source"
           spellCheck={false}
           wrap="off"

@@ -2,6 +2,7 @@ import { CopyPlus, Trash2 } from "lucide-react";
 import { type Definition, type FlowNode, keyOf, textOf, titleOf } from "../../flow/definition";
 import { updateNode } from "../../flow/edits";
 import { isSlot, type NodeTypes } from "../../flow/nodeTypes";
+import { typeTitle } from "../../flow/summary";
 import { ancestorsOf } from "../../flow/topology";
 import { FormContext } from "../../forms/context";
 import { Field, Fields } from "../../forms/Fields";
@@ -13,7 +14,6 @@ import { withField } from "../../json/value";
 import { IconButton } from "../../ui/IconButton";
 import { Sentence } from "../../ui/Sentence";
 import type { Finding } from "../findings";
-import { typeTitle } from "../Palette";
 import { useDefinition, useSession } from "../sessions";
 import { FindingNotes } from "./FindingNotes";
 import { Wiring } from "./Wiring";
@@ -51,13 +51,12 @@ export function NodePanel({ node, findings }: { node: FlowNode; findings: readon
         <p className="help">
           <Sentence>{declared?.description ?? "This server has no such node type."}</Sentence>
         </p>
-        <div className="columns">
-          <NameField node={node} field="id" label="Id" />
-          <Field
-            {...{ name: "label", label: "Label", schema: { type: "string" }, value: node.label }}
-            onChange={(label) => update(withField(node, "label", label), "label")}
-          />
-        </div>
+
+        <NameField node={node} field="id" label="Id" />
+        <Field
+          {...{ name: "label", label: "Label", schema: { type: "string" }, value: node.label }}
+          onChange={(label) => update(withField(node, "label", label), "label")}
+        />
         <FormContext value={{ root: schema, types, slots: slotsAbove(definition, types, node) }}>
           <Fields
             schema={schema}
