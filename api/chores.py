@@ -23,7 +23,7 @@ async def repeat(name: str, chore: Callable[[], Awaitable[object]], pause_s: flo
                 is_fault = not isinstance(error, OUTAGES)
                 logger.warning("%s is held up: %s", name, error, exc_info=is_fault)
             trouble = type(error)
-            await asyncio.sleep(max(pause_s, 1))
+            await asyncio.sleep(min(max(pause_s, 1), 60))
         else:
             if trouble:
                 logger.info("%s has resumed.", name)

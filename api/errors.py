@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
+from api.audit.seal import SealBroken
 from api.store.database import DatabaseUnavailable
 from dagdefs.errors import FlowError, InvalidDefinition, Problem, shorten
 from dagdefs.model import Model, Omittable
@@ -67,7 +68,14 @@ def handle_errors(app: FastAPI) -> None:
         return as_api_error(error).response(getattr(error, "headers", None))
 
     expected = (ApiError, FlowError, InvalidDefinition, RequestValidationError, HTTPException)
-    for kind in (*expected, RunNotFound, TemporalUnavailable, DatabaseUnavailable, Exception):
+    for kind in (
+        *expected,
+        SealBroken,
+        RunNotFound,
+        TemporalUnavailable,
+        DatabaseUnavailable,
+        Exception,
+    ):
         app.add_exception_handler(kind, respond)
 
 
@@ -85,6 +93,8 @@ def as_api_error(error: Exception) -> ApiError:
         case HTTPException():
             code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "_")
             return ApiError(error.status_code, code, f"{error.detail}.")
+        case SealBroken():
+            return ApiError(500, "seal_broken", f"{error} Export the whole log and verify it.")
         case RunNotFound():
             return not_found("No run has that request id.")
         case TemporalUnavailable() | DatabaseUnavailable():

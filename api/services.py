@@ -1,12 +1,15 @@
 """What routes work with, made once for each app."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from api.archive.archiver import Archiver
 from api.archive.recent import Recent
+from api.audit.keys import KeyFile
+from api.audit.sealer import Sealer
 from api.flows.runnable import Runnables
 from api.metrics import Metrics
 from api.outages import Watchdog
@@ -23,12 +26,16 @@ class Services:
     runs: Runs
     blobs: BlobStore
     adapters: Adapters
+    audit_key: KeyFile
+    key_lifetime: timedelta
+    """Of an idempotency key."""
     temporal_ui_url: str | None = None
     waits: Waits = field(default_factory=Waits)
     metrics: Metrics = field(default_factory=Metrics)
     runnables: Runnables = field(init=False)
     archiver: Archiver = field(init=False)
     recent: Recent = field(init=False)
+    sealer: Sealer = field(init=False)
     temporal: Watchdog = field(init=False)
     """Left alone, the SDK retries for ten seconds before it admits to an outage."""
 
@@ -36,6 +43,7 @@ class Services:
         self.runnables = Runnables(self.database, self.adapters)
         self.archiver = Archiver(self.database, self.runs, self.metrics)
         self.recent = Recent(self.database, self.archiver)
+        self.sealer = Sealer(self.database, self.audit_key)
         self.temporal = Watchdog(self.runs.is_reachable, TemporalUnavailable)
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from api.archive.housekeeping import tidy
 from api.archive.sweep import DELAYS_S, Sweep
 from api.chores import OUTAGES, repeat
 from api.services import Services
@@ -13,7 +14,10 @@ from api.services import Services
 async def keeping_up(using: Services) -> AsyncIterator[None]:
     sweeps = [Sweep(using.database, using.runs, using.archiver, delay) for delay in DELAYS_S]
     using.metrics.archive_lag.set_function(sweeps[0].lag_s)
+    using.metrics.seal_lag.set_function(using.sealer.lag_s)
     chores = [
+        repeat("Sealing", using.sealer.keep_up, 1),
+        repeat("Housekeeping", lambda: tidy(using), 3600),
         repeat("Archiving", using.recent.write_behind, 0),
         repeat("The archive's backlog", using.archiver.retry_backlog, 1),
         *(repeat("The archive's sweep", sweep.advance, sweep.pause_s) for sweep in sweeps),

@@ -12,6 +12,11 @@ from dagdefs.values import Json, dump_json
 
 ERASED = "[erased]"
 
+_LISTS = ("all", "any", "cases")
+_FORMS = (*_LISTS, "not", "operator")
+_KEYS = {*_FORMS, "data_source", "field_path", "on_missing", "port", "found", "value"}
+_KEYS |= {"holds", "error", "withheld"}
+
 Written = dict[str, Json]
 """A node, or a part of its predicate, as the definition has it."""
 
@@ -72,14 +77,19 @@ def ending_in(trace: Trace) -> Ending:
     return Ending(status=trace.status, error=trace.error, skipped_slots=trace.skipped_slots)
 
 
-def is_predicate(evidence: Evidence) -> bool:
-    """A plugin's node may give evidence of any other shape."""
-    return evidence.keys() <= _PREDICATE_KEYS and bool(evidence.keys() & _PREDICATE_FORMS)
+def has_form_of(evidence: Evidence, written: Written) -> bool:
+    """Whether it is a predicate's, part for part. A plugin may give evidence of any shape."""
+    forms = [form for form in _FORMS if form in evidence]
+    if not forms or forms != [form for form in _FORMS if written.get(form)]:
+        return False
+    parts, as_written = _parts(evidence), _parts(written)
+    fits = evidence.keys() <= _KEYS and len(parts) == len(as_written)
+    return fits and all(map(has_form_of, parts, as_written))
 
 
-_PREDICATE_FORMS = {"operator", "cases", "all", "any", "not"}
-_PREDICATE_KEYS = _PREDICATE_FORMS | {"data_source", "field_path", "on_missing", "found", "value"}
-_PREDICATE_KEYS |= {"holds", "withheld"}
+def _parts(predicate: Evidence) -> list[Evidence]:
+    listed = [part for form in _LISTS for part in predicate.get(form) or ()]
+    return [*listed, predicate["not"]] if predicate.get("not") else listed
 
 
 def is_templated(written: Json) -> bool:
@@ -93,20 +103,20 @@ def map_parts(
     below: Evidence = {}
     if "not" in evidence:
         below["not"] = map_parts(evidence["not"], written["not"], change)
-    for form in evidence.keys() & {"all", "any", "cases"}:
+    for form in evidence.keys() & _LISTS:
         pairs = zip(evidence[form], written[form], strict=True)
         below[form] = [map_parts(part, as_written, change) for part, as_written in pairs]
     return change(evidence | below, written)
 
 
 def _erased(evidence: Evidence, written: Written) -> Evidence:
-    if not (is_predicate(evidence) and evidence.keys() & _PREDICATE_FORMS <= written.keys()):
+    if not has_form_of(evidence, written):
         return {"withheld": "erased"}
     return map_parts(evidence, written, _erased_part)
 
 
 def _erased_part(part: Evidence, written: Written) -> Evidence:
-    gone = {"found": ERASED} if "found" in part else {}
+    gone = {"found": ERASED} if part.get("found") is not None else {}
     if "value" in part and ("value" not in written or is_templated(written["value"])):
         gone["value"] = ERASED
     return part | gone | {"withheld": "erased"} if gone else part

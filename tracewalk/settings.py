@@ -30,6 +30,14 @@ class Settings(BaseSettings):
     task_queue: str = "tracewalk"
     drain_seconds: float = Field(65, ge=0)
     """How long a stopping worker lets calls in flight finish."""
+    audit_key: Path | None = None
+    """The private key that signs the audit log. Without it, one is made in the data folder."""
+    idempotency_days: float = Field(90, gt=0, le=36_500)
+    """How long an `Idempotency-Key` goes on naming its run."""
+
+    @property
+    def audit_key_file(self) -> Path:
+        return self.audit_key or self.data_dir / "audit-key.pem"
 
     @field_validator("database_url")
     @classmethod

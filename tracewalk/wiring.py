@@ -13,10 +13,12 @@ from temporalio.client import Client
 from activities.adapter import AdapterConfig
 from activities.call import Caller
 from api.app import create_app
+from api.audit.keys import BadKey, KeyFile
 from api.services import Services
 from api.store.blobs import DatabaseBlobs
 from api.store.database import Database, DatabaseUnavailable
 from api.store.migrate import migrate
+from api.upkeep import keeping_up
 from tracewalk.definitions import profiles
 from tracewalk.errors import CommandError
 from tracewalk.plugins import load_plugins
@@ -40,7 +42,15 @@ async def open_services(settings: Settings, adapters: Adapters) -> AsyncIterator
             raise CommandError(f"Cannot reach the database: {error}") from None
         blobs = _blobs(settings, database)
         runs = Runs(await _connect(settings, blobs), settings.task_queue)
-        yield Services(database, runs, blobs, profiles(adapters), settings.temporal_ui_url)
+        yield Services(
+            database,
+            runs,
+            blobs,
+            profiles(adapters),
+            audit_key=KeyFile(settings.audit_key_file.absolute(), is_own=not settings.audit_key),
+            key_lifetime=timedelta(days=settings.idempotency_days),
+            temporal_ui_url=settings.temporal_ui_url,
+        )
 
 
 def _database(settings: Settings) -> Database:
@@ -76,7 +86,9 @@ async def working(
     caller = Caller(adapters, load_plugins())
     drain = timedelta(seconds=settings.drain_seconds)
     try:
-        async with flow_worker(services.runs.client, settings.task_queue, caller.call, drain):
+        async with flow_worker(
+            services.runs.client, settings.task_queue, [caller.call, caller.read], drain
+        ):
             yield
     finally:
         await caller.close()
@@ -84,6 +96,8 @@ async def working(
 
 @asynccontextmanager
 async def serving(services: Services, listener: socket.socket) -> AsyncIterator[None]:
+    """The API, and beside it the archiver and the sealer."""
+    _check_audit_key(services.audit_key)
     config = uvicorn.Config(
         create_app(services),
         log_config=None,
@@ -95,13 +109,23 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
         timeout_graceful_shutdown=_LAST_ANSWERS_S + 5,
     )
     server = _Server(config)
-    task = asyncio.create_task(server.serve([listener]))
+    async with keeping_up(services):
+        task = asyncio.create_task(server.serve([listener]))
+        try:
+            yield
+        finally:
+            services.waits.end_within(_LAST_ANSWERS_S)
+            server.should_exit = True
+            await task
+
+
+def _check_audit_key(file: KeyFile) -> None:
     try:
-        yield
-    finally:
-        services.waits.end_within(_LAST_ANSWERS_S)
-        server.should_exit = True
-        await task
+        file.prepare()
+    except BadKey as error:
+        raise CommandError(
+            f"{error} `tracewalk audit rotate-key` makes one that is missing."
+        ) from None
 
 
 class _Server(uvicorn.Server):

@@ -1,6 +1,7 @@
-"""Asks Temporal's visibility store which of this deployment's runs began or closed in a window."""
+"""Asks Temporal which executions it has."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from temporalio.api.workflowservice.v1 import ListWorkflowExecutionsRequest
 
 from workflows.messages import WORKFLOW_TYPE
-from workflows.runs import Runs, temporal_errors
+from workflows.runs import PROMPTLY, RunNotFound, Runs, temporal_errors
 
 _PAGE = 1000
 _BETWEEN_PAGES_S = 0.25  # A production server allows ten lists a second, for everyone.
@@ -27,7 +28,7 @@ class Execution:
 async def executions_between(
     runs: Runs, since: datetime, until: datetime
 ) -> AsyncIterator[list[Execution]]:
-    """Those that closed in the window, and those that began in it and are still open."""
+    """This task queue's that closed in the window, or began in it and are still open."""
     request = ListWorkflowExecutionsRequest(
         namespace=runs.client.namespace, page_size=_PAGE, query=_query(runs, since, until)
     )
@@ -43,6 +44,17 @@ async def executions_between(
             return
         request.next_page_token = page.next_page_token
         await asyncio.sleep(_BETWEEN_PAGES_S)
+
+
+async def find_execution(
+    runs: Runs, request_id: str, execution_id: str | None = None
+) -> Execution | None:
+    """By default the latest. None if Temporal has deleted it, or never had it."""
+    handle = runs.client.get_workflow_handle(request_id, run_id=execution_id)
+    with contextlib.suppress(RunNotFound), temporal_errors():
+        described = await handle.describe(rpc_timeout=PROMPTLY)
+        return Execution(request_id, described.run_id, described.close_time is None)
+    return None
 
 
 def _query(runs: Runs, since: datetime, until: datetime) -> str:

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, delete, func, select
 
 from api.archive.tables import RunRow, UnreadRow
-from api.audit.events import Kind, record_event
+from api.audit.events import Kind, Subject, record_event
 from api.audit.tables import EventRow
 from api.store.database import insert
 from dagdefs.trace import RunStatus
@@ -46,29 +46,23 @@ def count(session: Session, task_queue: str) -> int:
 
 
 def give_up(session: Session, execution: Execution) -> bool:
-    """For one whose history Temporal has deleted. Gives whether its record is lost."""
+    """For one whose history Temporal has deleted. Gives whether that is news of a loss."""
     run = session.get(RunRow, execution.request_id, with_for_update=True)
-    if unread := session.get(UnreadRow, execution.execution_id):
-        session.delete(unread)
+    session.exec(delete(UnreadRow).where(col(UnreadRow.execution_id) == execution.execution_id))
+    is_listed = run and run.execution_id in (None, execution.execution_id)
+    if run and is_listed and run.status == RunStatus.RUNNING:
+        run.status, run.error_code = RunStatus.TERMINATED, "history_lost"
+    if _is_accounted_for(session, execution):
+        return False
+    about = Subject(run.flow, run.version) if run else Subject()
+    about = about._replace(request_id=execution.request_id)
+    record_event(session, Kind.RUN_LOST, None, about, execution_id=execution.execution_id or None)
+    return True
+
+
+def _is_accounted_for(session: Session, execution: Execution) -> bool:
     told = select(EventRow.id).where(
         EventRow.request_id == execution.request_id,
         (EventRow.execution_id == execution.execution_id) | (EventRow.kind == Kind.RUN_LOST),
     )
-    if (
-        run
-        and run.status == RunStatus.RUNNING
-        and run.execution_id in (None, execution.execution_id)
-    ):
-        run.status, run.error_code = RunStatus.TERMINATED, "history_lost"
-    if session.exec(told).first():
-        return False
-    record_event(
-        session,
-        Kind.RUN_LOST,
-        None,
-        request_id=execution.request_id,
-        flow=run.flow if run else None,
-        version=run.version if run else None,
-        execution_id=execution.execution_id or None,
-    )
-    return True
+    return session.exec(told).first() is not None

@@ -12,6 +12,7 @@ from api.audit.events import Kind
 from api.audit.parts import Part
 from api.audit.tables import EventRow
 from dagdefs.erasure import TraceValues, ending_in, skeleton_of, values_of, with_values
+from dagdefs.masking import masked
 from dagdefs.model import Model
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
@@ -22,6 +23,7 @@ from workflows.payloads import unpack_plan
 Row = dict[str, Any]
 
 _SEARCHED_CHARS = 255
+_ONLY_IN_THE_LIST = ("caller", "started_at", "closed_at", "total_ms")
 
 
 class _Payloads(Model):
@@ -45,18 +47,18 @@ class Entry:
 
 
 def pack(record: RunRecord) -> Entry:
-    shown = record
+    shown = masked(record)
     run = _line(shown)
     if record.ending is None:
         return Entry(run)
     plan, plan_hash = _stored_plan(record.plan.packed)
-    parts = [
+    parts: list[Row] = [
         {"name": name, "salt": secrets.token_bytes(16), "data": data}
         for name, data in _parts(shown, record).items()
     ]
     trace = canonical(skeleton_of(record.trace, record.plan).model_dump(mode="json"))
     hashes = {part["name"]: digest(part["data"], part["salt"]) for part in parts}
-    event = {name: run[name] for name in _SHARED} | {
+    event = {name: it for name, it in run.items() if name not in _ONLY_IN_THE_LIST} | {
         "kind": Kind.RUN.value,
         "at": run["closed_at"],
         "actor": record.caller,
@@ -68,10 +70,6 @@ def pack(record: RunRecord) -> Entry:
     }
     branches = [searchable(f"{node}:{port}") for node, port in record.trace.branch_taken.items()]
     return Entry(run, event, plan, parts, branches)
-
-
-_SHARED = ("request_id", "execution_id", "flow", "version", "status")
-_SHARED += ("business_key", "failed_node", "error_code")
 
 
 def unpack(event: EventRow, plan: bytes, parts: Mapping[str, bytes]) -> RunRecord:

@@ -21,7 +21,6 @@ from workflows.listing import Execution
 
 _GATHER_S = 0.25
 _MAY_END_S = 0.5  # Most runs have ended by then, and their history is read only once.
-_LIST_PATIENCE_S = 1
 _MOST = 10_000
 
 
@@ -72,13 +71,16 @@ class Recent:
         if notes := [note for note in self._notes.values() if is_wanted or note.due <= now]:
             await self._write(notes)
 
-    async def flush(self) -> None:
-        """On return, the list has every run that had been noted, at the status that was seen."""
+    async def flush(self, patience_s: float = 1) -> None:
+        """On return, the list has every run that had been noted, at the status that was seen.
+
+        Those whose histories could be read in `patience_s` are archived, too.
+        """
         if not (notes := list(self._notes.values())):
             return
         self._is_wanted.set()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LIST_PATIENCE_S), self._progress:
+            async with asyncio.timeout(patience_s), self._progress:
                 await self._progress.wait_for(lambda: not self._unwritten(notes))
         await self._list_as_seen(self._unwritten(notes))
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from sqlmodel import Session
 
@@ -22,16 +23,17 @@ class Kind(StrEnum):
     ROTATE_KEY = "rotate_key"
 
 
+class Subject(NamedTuple):
+    """The flow version or the run that an event is about."""
+
+    flow: str | None = None
+    version: int | None = None
+    request_id: str | None = None
+    digest: str | None = None
+
+
 def record_event(
-    session: Session,
-    kind: Kind,
-    actor: str | None,
-    *,
-    request_id: str | None = None,
-    flow: str | None = None,
-    version: int | None = None,
-    digest: str | None = None,
-    **detail: Json,
+    session: Session, kind: Kind, actor: str | None, about: Subject | None = None, **detail: Json
 ) -> None:
     """In the transaction of the change itself. `detail` is sealed, and can never be erased."""
     given = {name: value for name, value in detail.items() if value is not None}
@@ -39,10 +41,7 @@ def record_event(
         kind=kind,
         at=datetime.now(UTC),
         actor=actor,
-        request_id=request_id,
-        flow=flow,
-        version=version,
-        digest=digest,
         detail=canonical(given).decode() if given else None,
+        **(about or Subject())._asdict(),
     )
     session.add(row)

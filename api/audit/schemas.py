@@ -41,3 +41,13 @@ class EventList(Model):
     events: list[AuditEvent]
     next_cursor: str | None
     """Null on the last page."""
+
+
+class Erasure(Model):
+    reason: str | None = Field(None, max_length=500, examples=["Ticket 4711"])
+    """It is sealed for ever, so it should not name the person."""
+
+
+class Erased(Model):
+    request_id: str
+    was_erased_before: bool

@@ -86,17 +86,17 @@ async def get_version(name: FlowNameInPath, version: VersionInPath, using: Using
 
 @router.post("/{name}/rollback", responses=problems(400, 409, 415))
 async def roll_back_flow(
-    name: FlowNameInPath, using: Using, to: Rollback | None = None
+    name: FlowNameInPath, using: Using, actor: Actor, to: Rollback | None = None
 ) -> FlowSummary:
     """Use another stored version for new runs. Runs in flight keep theirs."""
     version = to.version if to else None
-    return await using.database.write(lambda session: store.roll_back(session, name, version))
+    return await using.database.write(lambda it: store.roll_back(it, name, version, actor))
 
 
 @router.delete("/{name}")
-async def retire_flow(name: FlowNameInPath, using: Using) -> FlowSummary:
+async def retire_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowSummary:
     """Refuse new runs. Versions and past runs stay, and a publish or rollback revives it."""
-    return await using.database.write(lambda session: store.retire(session, name))
+    return await using.database.write(lambda session: store.retire(session, name, actor))
 
 
 def _version(session: Session, name: str, version: int) -> Version:

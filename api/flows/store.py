@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlmodel import Session, and_, col, select
 
+from api.audit.events import Kind, Subject, record_event
 from api.errors import ApiError, not_found
 from api.flows.schemas import FlowSummary, VersionSummary
 from api.flows.tables import FlowRow, VersionRow
@@ -44,7 +45,7 @@ def publish(
     flow.version = flow.latest_version = flow.latest_version + 1
     flow.retired, flow.changed_at = False, now
     session.add(_version_row(plan, flow, source, actor))
-    return summary(session, flow.name), True
+    return _changed(session, flow.name, Kind.PUBLISH, actor), True
 
 
 def _version_row(plan: Plan, flow: FlowRow, source: bytes, actor: str) -> VersionRow:
@@ -61,21 +62,30 @@ def _version_row(plan: Plan, flow: FlowRow, source: bytes, actor: str) -> Versio
     )
 
 
-def roll_back(session: Session, name: str, version: int | None) -> FlowSummary:
+def roll_back(session: Session, name: str, version: int | None, actor: str) -> FlowSummary:
     flow = _locked(session, name)
     version = version or flow.version - 1
     if version == 0:
         raise ApiError(409, "no_earlier_version", f"`{name}` is at its first version.")
     if version > flow.latest_version:
         raise _no_version(name, version)
+    before = flow.version
     flow.version, flow.retired, flow.changed_at = version, False, datetime.now(UTC)
-    return summary(session, name)
+    return _changed(session, name, Kind.ROLLBACK, actor, from_version=before)
 
 
-def retire(session: Session, name: str) -> FlowSummary:
+def retire(session: Session, name: str, actor: str) -> FlowSummary:
     flow = _locked(session, name)
+    if flow.retired:
+        return summary(session, name)
     flow.retired, flow.changed_at = True, datetime.now(UTC)
-    return summary(session, name)
+    return _changed(session, name, Kind.RETIRE, actor)
+
+
+def _changed(session: Session, name: str, how: Kind, actor: str, **detail: int) -> FlowSummary:
+    flow = summary(session, name)
+    record_event(session, how, actor, Subject(name, flow.version, digest=flow.digest), **detail)
+    return flow
 
 
 def summary(session: Session, name: str) -> FlowSummary:

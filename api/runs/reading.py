@@ -12,6 +12,7 @@ from api.errors import ApiError
 from api.runs.starting import Accepted
 from api.services import Services
 from dagdefs.erasure import erased
+from dagdefs.masking import masked
 from dagdefs.record import RunRecord
 from dagdefs.trace import Ending
 from workflows.runs import RunNotFound, TemporalUnavailable
@@ -38,7 +39,9 @@ async def present(
         using.recent.note(Sighting.of(record), record.ending)
     if is_erased:
         return erased(record)
-    return record
+    if unmasked or not record.plan.definition.sensitive:
+        return record
+    return await asyncio.to_thread(masked, record)
 
 
 async def wait_for_ending(using: Services, run: Accepted) -> Ending:

@@ -4,12 +4,13 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query
 
 from api.archive.search import RunFilters, find_runs
+from api.audit.events import Kind, Subject, record_event
 from api.audit.parts import Part
 from api.errors import ApiError, not_found, problems
 from api.parameters import RequestIdInPath
 from api.runs.reading import find_record
 from api.runs.schemas import NodeDetail, Overlay, Run, RunList, RunState
-from api.services import Services, Using
+from api.services import Actor, Services, Using
 from dagdefs.explain import Explainer
 from dagdefs.record import RunRecord
 from dagdefs.trace import NodeData, RunStatus, Trace
@@ -27,15 +28,19 @@ async def list_runs(filters: Annotated[RunFilters, Query()], using: Using) -> Ru
 
 
 @router.get("/{request_id}")
-async def get_run(request_id: RequestIdInPath, using: Using) -> Run:
+async def get_run(request_id: RequestIdInPath, using: Using, actor: Actor) -> Run:
     """A run's status and, once it has ended, its result or its error."""
     record = await find_record(using, request_id, Part.ANSWER)
-    answer = record.ending.answer if record.ending else None
+    ending = record.ending
+    if ending and record.plan.definition.sensitive and actor == record.caller:
+        ending = (await find_record(using, request_id, Part.ANSWER, unmasked=True)).ending
+    answer = ending.answer if ending else None
     return Run(
         **{name: getattr(record.trace, name) for name in _FROM_TRACE},
         result=answer.body if answer else None,
         response_status=answer.status if answer else None,
         response_headers=answer.headers if answer else None,
+        erased=record.is_erased or None,
         temporal_url=_temporal_url(using, record),
     )
 
@@ -73,10 +78,13 @@ async def get_node(request_id: RequestIdInPath, node_id: str, using: Using) -> N
 
 
 @router.post("/{request_id}/cancel", status_code=202, responses=problems(409))
-async def cancel_run(request_id: RequestIdInPath, using: Using) -> RunState:
+async def cancel_run(request_id: RequestIdInPath, using: Using, actor: Actor) -> RunState:
     """Start nothing more. A write that has begun finishes and is recorded."""
-    status = (await find_record(using, request_id)).trace.status
-    if status is RunStatus.RUNNING:
+    trace = (await find_record(using, request_id)).trace
+    if (status := trace.status) is RunStatus.RUNNING:
+        # Recorded first: an outage may then log a cancel that failed, but never hide one.
+        run = Subject(trace.flow, trace.version, request_id)
+        await using.database.write(lambda session: record_event(session, Kind.CANCEL, actor, run))
         await using.temporal.watch(using.runs.cancel(request_id))
     elif status is not RunStatus.CANCELLED:
         raise ApiError(409, "run_ended", f"The run has ended as `{status}`.", request_id=request_id)

@@ -22,9 +22,10 @@ class Run(RunState):
     error: Omittable[Failure] = None
     skipped_slots: tuple[str, ...] = ()
     result: Json = None
-    """The body that its response node gave."""
+    """The body that its response node gave. It is masked for all but the run's own caller."""
     response_status: Omittable[int] = None
     response_headers: Omittable[dict[str, str]] = None
+    erased: Omittable[bool] = None
     temporal_url: Omittable[str] = None
     """The run in the Temporal UI, for as long as Temporal keeps it."""
 

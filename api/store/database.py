@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,13 @@ _PROMPTLY_S = 3
 
 class DatabaseUnavailable(Exception):
     pass
+
+
+class Lock(IntEnum):
+    """Any numbers, as long as every process takes the same ones."""
+
+    MIGRATION = 0x7472_6163
+    SEAL = 0x7365_616C
 
 
 class Database:
@@ -66,6 +74,12 @@ def insert(session: Session, table: type[SQLModel]) -> postgresql.Insert | sqlit
     return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
 
 
+def take_lock(session: Session, lock: Lock) -> None:
+    """Until the transaction ends. SQLite needs none, since it has one writer at a time."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.scalar(sa.select(sa.func.pg_advisory_xact_lock(lock.value)))
+
+
 async def _is_awake(place: str | Path) -> bool:
     """A frozen server leaves open connections waiting for ever, but a new one times out."""
     if isinstance(place, Path):
@@ -100,6 +114,7 @@ def _sqlite_engine(file: Path) -> sa.Engine:
     def configure(connection: Any, _: Any) -> None:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")  # What is erased is overwritten.
 
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:

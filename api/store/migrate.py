@@ -7,17 +7,13 @@ from alembic import command
 from alembic.config import Config
 from sqlmodel import Session
 
-from api.store.database import Database
-
-_LOCK = 0x7472_6163  # Any number, as long as every process takes the same one.
+from api.store.database import Database, Lock, take_lock
 
 
 async def migrate(database: Database, revision: str = "head") -> None:
     def upgrade(session: Session) -> None:
-        connection = session.connection()
-        if connection.dialect.name == "postgresql":
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
-        command.upgrade(alembic_config(connection), revision)
+        take_lock(session, Lock.MIGRATION)
+        command.upgrade(alembic_config(session.connection()), revision)
 
     await database.write(upgrade)
 

@@ -1,0 +1,101 @@
+"""Which parts of a JSON value are sensitive, and how that passes through paths and templates.
+
+A taint is a set of paths of keys. Lists are transparent: a path applies to each member.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from dagdefs.expressions import Expression
+from dagdefs.fieldpath import FieldPath
+from dagdefs.templates import Text
+from dagdefs.values import Json
+
+MASKED = "[masked]"
+
+Taint = frozenset[tuple[str, ...]]
+CLEAN: Taint = frozenset()
+WHOLE: Taint = frozenset({()})
+
+_MOST_PATHS = 2_000  # Merges of merges could double them at every layer.
+_INDEX = re.compile(r"-?[0-9]+")
+
+
+def at(path: FieldPath) -> Taint:
+    """An index stands for every member of its list, or else for a key that is a number."""
+    keys = tuple(step for step in path if isinstance(step, str))
+    return frozenset({keys, tuple(map(str, path))})
+
+
+def union(taints: Iterable[Taint]) -> Taint:
+    paths = CLEAN.union(*taints)
+    return WHOLE if () in paths or len(paths) > _MOST_PATHS else paths
+
+
+def keyed(members: Iterable[tuple[str, Taint]]) -> Taint:
+    """That of an object with these members."""
+    return union(frozenset((key, *path) for path in taint) for key, taint in members if taint)
+
+
+def below(taint: Taint, path: Iterable[str | int]) -> Taint:
+    for step in map(str, path):
+        if not taint or () in taint:
+            break
+        inner = frozenset(it[1:] for it in taint if it[0] == step)
+        taint = inner | taint if _INDEX.fullmatch(step) else inner
+    return taint
+
+
+def of_template(written: Json, read: Callable[[FieldPath], Taint]) -> Taint:
+    """A plain path hands on its value's taint. Anything computed from a taint is wholly so."""
+    if isinstance(written, dict):
+        return keyed((key, of_template(member, read)) for key, member in written.items())
+    if isinstance(written, list):
+        return union(of_template(member, read) for member in written)
+    parts = _parts(written) if isinstance(written, str) and "{{" in written else ()
+    if len(parts) == 1 and isinstance(parts[0], Expression) and parts[0].path is not None:
+        return read(parts[0].path)
+    paths = (path for part in parts if isinstance(part, Expression) for path in part.reads)
+    return WHOLE if any(map(read, paths)) else CLEAN
+
+
+@functools.lru_cache(maxsize=4096)
+def _parts(text: str) -> tuple[str | Expression, ...]:
+    try:
+        return Text(text).parts
+    except ValueError:  # A field that takes no template may have braces of its own.
+        return ()
+
+
+def mask(value: Json, taint: Taint) -> Json:
+    """Null stays null. Text has no members, so a taint below it means it was made from them."""
+    if not taint or value is None:
+        return value
+    if () in taint or isinstance(value, str):
+        return MASKED
+    if isinstance(value, list):
+        return [mask(member, taint) for member in value]
+    return mask_members(value, taint) if isinstance(value, dict) else value
+
+
+def mask_members(members: dict[str, Json], taint: Taint) -> dict[str, Json]:
+    heads = {path[0] for path in taint if path}
+    return {
+        key: mask(member, below(taint, [key])) if key in heads or () in taint else member
+        for key, member in members.items()
+    }
+
+
+def tainted_scalars(value: Json, taint: Taint, key: str = "") -> Iterator[tuple[str, Json]]:
+    """Each with the key that it stands under."""
+    if not taint or value is None:
+        return
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from tainted_scalars(member, below(taint, [name]), name)
+    elif isinstance(value, list):
+        for member in value:
+            yield from tainted_scalars(member, taint, key)
+    elif () in taint:
+        yield key, value
