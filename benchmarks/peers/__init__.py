@@ -1,0 +1,1 @@
+"""The same work on other engines, each written as its own docs advise."""

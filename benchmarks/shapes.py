@@ -1,0 +1,63 @@
+"""Flows of unusual shapes, one caller at a time: `python -m benchmarks.shapes`."""
+
+import time
+
+import uvloop
+
+from benchmarks import flows
+from benchmarks.load import median_ms
+from benchmarks.stage import memory_mb, stage
+from benchmarks.tables import print_table
+
+PATIENT = {"Prefer": "wait=900"}
+
+
+async def run(servers, name):
+    reply = await servers.api.call({"id": "c-1"}, name, headers=PATIENT)
+    assert reply.status == 200, reply.body
+    return reply.request_id
+
+
+async def small_flows(servers):
+    shapes = {
+        "Empty": (flows.empty(), 200),
+        "200 decisions and transforms": (flows.logic(200), 200),
+        f"Uneven branches, longest path {flows.UNEVEN_PATH_MS} ms": (flows.uneven(), 9),
+    }
+    for label, (definition, times) in shapes.items():
+        await servers.api.publish(definition, "shape")
+        events = await servers.history_events(await run(servers, "shape"))
+        median = await median_ms(lambda: run(servers, "shape"), times)
+        yield {"": label, "p50 ms": median, "events": events}
+
+
+async def large_flow(servers, label, definition):
+    await servers.api.publish(definition, "large")
+    began = time.perf_counter()
+    request_id = await run(servers, "large")
+    seconds = time.perf_counter() - began
+    info = (await servers.client.get_workflow_handle(request_id).describe()).raw_info
+    return {
+        "": label,
+        "calls": sum("adapter" in node for node in definition["nodes"]),
+        "seconds": seconds,
+        "events": info.history_length,
+        "history MB": info.history_size_bytes / 1e6,
+        "process MB": memory_mb(servers.tracewalk.pid),
+    }
+
+
+async def main():
+    async with stage() as servers:
+        print_table("Small flows", [row async for row in small_flows(servers)])
+        rows = [
+            await large_flow(servers, f"{label}, {mode}", make(calls) | {"mode": mode})
+            for label, make in (("Fan-out", flows.fan_out), ("Chain", flows.chain))
+            for mode in ("express", "standard")
+            for calls in (500, 5000)
+        ]
+        print_table("Many calls in one run", rows)
+
+
+if __name__ == "__main__":
+    uvloop.run(main())
