@@ -1,7 +1,7 @@
 """What an operator sets, as `TRACEWALK_*` environment variables."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -24,7 +24,16 @@ class Settings(BaseSettings):
     """`host:port` of a Temporal server. Without it, `dev` starts one."""
     temporal_namespace: str = "default"
     temporal_ui_url: str | None = None
-    """For links to runs."""
+    """For links to runs. Its origin may call the codec endpoint."""
+    temporal_tls: bool | None = None
+    """By default, on if any certificate or an API key is given."""
+    temporal_tls_ca: Path | None = None
+    """The authority of Temporal's certificate. Without it, the system's."""
+    temporal_tls_cert: Path | None = None
+    temporal_tls_key: Path | None = None
+    temporal_tls_server_name: str | None = None
+    """The name in Temporal's certificate, if it is not the address's."""
+    temporal_api_key: SecretStr | None = None
     temporal_binary: Path | None = None
     """The Temporal CLI that `dev` starts. Without it, the one on PATH, else a fetched one."""
     task_queue: str = "tracewalk"
@@ -34,6 +43,15 @@ class Settings(BaseSettings):
     """The private key that signs the audit log. Without it, one is made in the data folder."""
     idempotency_days: float = Field(90, gt=0, le=36_500)
     """How long an `Idempotency-Key` goes on naming its run."""
+    encryption_keys: SecretStr | None = None
+    """`id:base64` pairs, with commas between. The first encrypts, and all decrypt."""
+    public_url: str | None = None
+    """Where people reach the canvas, for links to it."""
+    log_format: Literal["json", "text"] | None = None
+    """By default JSON, except under `dev`."""
+    metrics_port: int | None = Field(None, ge=1, le=65_535)
+    """Where a `worker` serves its metrics."""
+    metrics_host: str = "127.0.0.1"
 
     @property
     def audit_key_file(self) -> Path:
