@@ -5,6 +5,7 @@ import re
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from api.access.roles import LOCAL
 from api.errors import ApiError
 
 _LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?", re.IGNORECASE)
@@ -21,6 +22,7 @@ class LoopbackOnly:
             message = f"This server has no sign-in, so it refuses a foreign {header}."
             await ApiError(403, "forbidden", message).response()(scope, receive, send)
         else:
+            scope["user"] = LOCAL
             await self._app(scope, receive, send)
 
 

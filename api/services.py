@@ -52,10 +52,11 @@ async def _services(request: Request) -> Services:
     return services
 
 
-async def _actor() -> str:
-    return "local"
+async def _actor(request: Request) -> str:
+    actor: str = request.scope["user"].actor
+    return actor
 
 
 Using = Annotated[Services, Depends(_services)]
 Actor = Annotated[str, Depends(_actor)]
-"""Who is calling. On loopback, with no sign-in, that is whoever has the machine."""
+"""Who is calling, as idempotency keys and the audit log name them."""

@@ -10,7 +10,10 @@ class RunRow(SQLModel, table=True):
     """What the run list shows of a request's latest execution."""
 
     __tablename__ = "runs"
-    __table_args__ = search_indexes("runs", "started_at")
+    __table_args__ = (
+        *search_indexes("runs", "started_at"),
+        sa.Index("ix_runs_caller", "caller", "started_at"),
+    )
 
     request_id: str = Field(primary_key=True)
     execution_id: str | None

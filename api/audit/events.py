@@ -21,6 +21,8 @@ class Kind(StrEnum):
     EXPORT = "export"
     ERASE = "erase"
     ROTATE_KEY = "rotate_key"
+    CREATE_API_KEY = "create_api_key"
+    REVOKE_API_KEY = "revoke_api_key"
 
 
 class Subject(NamedTuple):
