@@ -7,13 +7,15 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
 from api import health
+from api.access import routes as access
+from api.access.gate import describe_access, guard
 from api.audit import routes as audit
 from api.canvas import serve_canvas
 from api.errors import ProblemDetails, handle_errors
 from api.flows import drafts
 from api.flows import routes as flows
 from api.loopback import LoopbackOnly
-from api.runs import events, routes, start_routes
+from api.runs import events, routes, start_routes, webhook_routes
 from api.services import Services
 
 
@@ -26,6 +28,7 @@ class _App(FastAPI):
         # FastAPI describes a stream with `itemSchema`, which OpenAPI 3.1 does not have.
         events = document["paths"]["/v1/runs/{request_id}/events"]["get"]["responses"]["200"]
         events["content"] = {"text/event-stream": {"schema": {}}}
+        describe_access(self, document)
         return document
 
 
@@ -41,11 +44,24 @@ def create_app(services: Services | None) -> FastAPI:
         redoc_url=None,
     )
     app.state.services = services
-    for part in (start_routes, routes, events, flows, drafts, audit, health):
+    for part in (
+        start_routes,
+        webhook_routes,
+        routes,
+        events,
+        flows,
+        drafts,
+        audit,
+        access,
+        health,
+    ):
         app.include_router(part.router)
     serve_canvas(app)
     handle_errors(app)
-    app.add_middleware(LoopbackOnly)
+    if services and services.credentials:
+        guard(app, services.credentials)
+    else:
+        app.add_middleware(LoopbackOnly)
     return app
 
 

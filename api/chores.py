@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
+from api.errors import ApiError
 from api.store.database import DatabaseUnavailable
 from workflows.runs import TemporalUnavailable
 
@@ -20,7 +21,7 @@ async def repeat(name: str, chore: Callable[[], Awaitable[object]], pause_s: flo
             await chore()
         except Exception as error:
             if type(error) is not trouble:
-                is_fault = not isinstance(error, OUTAGES)
+                is_fault = not isinstance(error, (*OUTAGES, ApiError))
                 logger.warning("%s is held up: %s", name, error, exc_info=is_fault)
             trouble = type(error)
             await asyncio.sleep(min(max(pause_s, 1), 60))

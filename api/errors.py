@@ -45,6 +45,8 @@ class ApiError(Exception):
     def response(self, headers: Mapping[str, str] | None = None) -> Response:
         if self.details.request_id:
             headers = {"X-Request-Id": self.details.request_id, **(headers or {})}
+        if self.details.status == 401:
+            headers = {"WWW-Authenticate": "Bearer", **(headers or {})}
         if self.details.status in (429, 503):
             headers = {"Retry-After": "1", **(headers or {})}
         return Response(self.details.model_dump_json(), self.details.status, headers, MEDIA_TYPE)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from api.access.credentials import Credentials
 from api.archive.archiver import Archiver
 from api.archive.recent import Recent
 from api.audit.keys import KeyFile
@@ -30,6 +31,8 @@ class Services:
     key_lifetime: timedelta
     """Of an idempotency key."""
     temporal_ui_url: str | None = None
+    credentials: Credentials | None = None
+    """Without them there is no sign-in, and the API keeps to loopback."""
     waits: Waits = field(default_factory=Waits)
     metrics: Metrics = field(default_factory=Metrics)
     runnables: Runnables = field(init=False)

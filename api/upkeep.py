@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from api.access import keys, oidc
 from api.archive.housekeeping import tidy
 from api.archive.sweep import DELAYS_S, Sweep
 from api.chores import OUTAGES, repeat
@@ -22,6 +23,10 @@ async def keeping_up(using: Services) -> AsyncIterator[None]:
         repeat("The archive's backlog", using.archiver.retry_backlog, 1),
         *(repeat("The archive's sweep", sweep.advance, sweep.pause_s) for sweep in sweeps),
     ]
+    if credentials := using.credentials:
+        chores.append(repeat("Reading API keys", credentials.keyring.refresh, keys.REFRESH_S))
+        if provider := credentials.provider:
+            chores.append(repeat("Reading OIDC keys", provider.keys.refresh, oidc.REFRESH_S))
     tasks = [asyncio.create_task(chore) for chore in chores]
     try:
         yield

@@ -52,6 +52,20 @@ class Settings(BaseSettings):
     metrics_port: int | None = Field(None, ge=1, le=65_535)
     """Where a `worker` serves its metrics."""
     metrics_host: str = "127.0.0.1"
+    oidc_issuer: str | None = None
+    oidc_audience: str | None = None
+    """What a bearer token's `aud` must name."""
+    oidc_client_id: str | None = None
+    """For the canvas's sign-in."""
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_roles_claim: str = "roles"
+    oidc_flows_claim: str = "flows"
+    oidc_roles: str | None = None
+    """`value=role` pairs, with commas between. Without it, `tracewalk-<role>` grants each role."""
+    session_hours: float = Field(8, gt=0, le=24 * 90)
+    webhooks: Path | None = None
+    """The webhooks file."""
 
     @property
     def audit_key_file(self) -> Path:

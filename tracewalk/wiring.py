@@ -16,9 +16,10 @@ from api.app import create_app
 from api.audit.keys import BadKey, KeyFile
 from api.services import Services
 from api.store.blobs import DatabaseBlobs
-from api.store.database import Database, DatabaseUnavailable
+from api.store.database import Database
 from api.store.migrate import migrate
 from api.upkeep import keeping_up
+from tracewalk.database import check_schema, reaching_database
 from tracewalk.definitions import profiles
 from tracewalk.errors import CommandError
 from tracewalk.plugins import load_plugins
@@ -34,12 +35,12 @@ _LAST_ANSWERS_S = 2  # In a shutdown, a caller whose run needs longer gets its 2
 
 
 @asynccontextmanager
-async def open_services(settings: Settings, adapters: Adapters) -> AsyncIterator[Services]:
+async def open_services(
+    settings: Settings, adapters: Adapters, migrates: bool = True
+) -> AsyncIterator[Services]:
     with contextlib.closing(_database(settings)) as database:
-        try:
-            await migrate(database)
-        except DatabaseUnavailable as error:
-            raise CommandError(f"Cannot reach the database: {error}") from None
+        with reaching_database():
+            await (migrate if migrates else check_schema)(database)
         blobs = _blobs(settings, database)
         runs = Runs(await _connect(settings, blobs), settings.task_queue)
         yield Services(

@@ -15,7 +15,7 @@ async def run_worker(settings: Settings) -> None:
     adapters = load_adapters(settings.adapters)
     if settings.database_url is None:
         _join_data_dir(settings)
-    async with wiring.open_services(settings, adapters) as services:
+    async with wiring.open_services(settings, adapters, migrates=False) as services:
         await check_namespace(services.runs.client)
         async with wiring.working(settings, services, adapters):
             print(f"The worker is ready, on the task queue {settings.task_queue}.", flush=True)

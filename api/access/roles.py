@@ -1,5 +1,6 @@
 """What each role may do, and how a route says what it needs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from fnmatch import fnmatchcase
@@ -33,6 +34,10 @@ class Role(StrEnum):
     AUDITOR = auto()
     MONITOR = auto()
     ADMIN = auto()
+
+    @classmethod
+    def among(cls, names: Collection[str]) -> tuple["Role", ...]:
+        return tuple(role for role in cls if role in names)
 
 
 _READ = {Permission.READ_FLOWS, Permission.READ_RUNS}
@@ -76,6 +81,10 @@ class Principal:
 
 LOCAL = Principal("local", "local", (Role.ADMIN,))
 """On loopback, with no sign-in, the caller is whoever has the machine."""
+
+
+def unauthorized(detail: str) -> ApiError:
+    return ApiError(401, "unauthorized", detail)
 
 
 def roles_with(*any_of: Permission) -> list[Role]:

@@ -70,8 +70,10 @@ class _Order(NamedTuple):
     tie_break: Any
 
 
-def find_runs(session: Session, filters: RunFilters) -> RunList:
+def find_runs(session: Session, filters: RunFilters, caller: str | None = None) -> RunList:
     query = _matching(RunRow, RunSummary, filters)
+    if caller is not None:
+        query = query.where(col(RunRow.caller) == caller)
     order = _Order(RunRow.started_at, RunRow.request_id)
     if filters.branch:
         query = _that_took(filters.branch, query, RunRow)

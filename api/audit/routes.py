@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
+from api.access.roles import Permission, needs
 from api.archive.erasing import erase
 from api.archive.loading import is_archived
 from api.archive.search import EventFilters, Term, find_events
@@ -29,7 +30,7 @@ class Pem(Response):
     media_type = "application/x-pem-file"
 
 
-@router.get("/audit/events")
+@router.get("/audit/events", dependencies=[needs(Permission.AUDIT)])
 async def list_events(filters: Annotated[EventFilters, Query()], using: Using) -> EventList:
     """Closed runs and who did what, newest first."""
     await using.recent.flush()
@@ -37,7 +38,11 @@ async def list_events(filters: Annotated[EventFilters, Query()], using: Using) -
 
 
 @router.get(
-    "/audit/export", response_class=JsonLines, status_code=200, responses=problems(404, 409)
+    "/audit/export",
+    dependencies=[needs(Permission.AUDIT)],
+    response_class=JsonLines,
+    status_code=200,
+    responses=problems(404, 409),
 )
 async def export_audit_log(using: Using, actor: Actor, request_id: Term | None = None) -> Response:
     """The log, sealed up to now, for `tracewalk audit verify`. Or one run, with its proof."""
@@ -54,13 +59,13 @@ async def export_audit_log(using: Using, actor: Actor, request_id: Term | None =
     return Response(lines, media_type=JsonLines.media_type)
 
 
-@router.get("/audit/key", response_class=Pem)
+@router.get("/audit/key", dependencies=[needs(Permission.AUDIT)], response_class=Pem)
 async def get_audit_key(using: Using) -> Response:
     """The public key that signs the log, then each that did so before it."""
     return Pem(using.sealer.key_file.read().public_pem())
 
 
-@router.get("/audit/checkpoint", responses=problems(404))
+@router.get("/audit/checkpoint", dependencies=[needs(Permission.AUDIT)], responses=problems(404))
 async def get_checkpoint(using: Using) -> Checkpoint:
     """Signs the log as it is now. Keep this where the database's owner cannot reach it."""
     await using.recent.flush(_ARCHIVING_S)
@@ -69,7 +74,11 @@ async def get_checkpoint(using: Using) -> Checkpoint:
     raise not_found("The audit log is empty.")
 
 
-@router.post("/runs/{request_id}/erase", responses=problems(400, 404, 409))
+@router.post(
+    "/runs/{request_id}/erase",
+    dependencies=[needs(Permission.ERASE)],
+    responses=problems(400, 404, 409),
+)
 async def erase_run(
     request_id: RequestIdInPath, using: Using, actor: Actor, erasure: Erasure | None = None
 ) -> Erased:

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 
+from api.access.roles import Permission, needs
 from api.bodies import read_body
 from api.errors import problems
 from api.flows.schemas import Validation
@@ -20,7 +21,7 @@ from dagdefs.values import Json, parse_json
 from dagdefs.warnings import warnings_about
 from dagdefs.writing import write_yaml
 
-router = APIRouter(prefix="/v1", tags=["drafts"])
+router = APIRouter(prefix="/v1", tags=["drafts"], dependencies=[needs(Permission.READ_FLOWS)])
 
 _GREETING = {
     "nodes": [

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request, Response
 from sqlmodel import Session
 
+from api.access.roles import Permission, needs
 from api.bodies import read_body
 from api.errors import problems
 from api.flows import store
@@ -22,6 +23,7 @@ router = APIRouter(prefix="/v1/flows", tags=["flows"], responses=problems(404, 4
 
 @router.put(
     "/{name}",
+    dependencies=[needs(Permission.PUBLISH)],
     status_code=201,
     responses={200: {"model": Published, "description": "Unchanged"}} | problems(412, 413),
     openapi_extra=FLOW_FILE,
@@ -55,13 +57,13 @@ def _expected_versions(if_match: str | None, if_none_match: str | None) -> range
     return None if if_match is None else [int(tag) for tag in re.findall(r"[0-9]{1,10}", if_match)]
 
 
-@router.get("")
+@router.get("", dependencies=[needs(Permission.READ_FLOWS)])
 async def list_flows(using: Using, retired: bool = False) -> FlowList:
     """Every flow by name. With `retired`, those too."""
     return FlowList(flows=await using.database.read(lambda it: store.summaries(it, retired)))
 
 
-@router.get("/{name}")
+@router.get("/{name}", dependencies=[needs(Permission.READ_FLOWS)])
 async def get_flow(name: FlowNameInPath, response: Response, using: Using) -> Flow:
     """The version that new runs use."""
 
@@ -74,17 +76,21 @@ async def get_flow(name: FlowNameInPath, response: Response, using: Using) -> Fl
     return flow
 
 
-@router.get("/{name}/versions")
+@router.get("/{name}/versions", dependencies=[needs(Permission.READ_FLOWS)])
 async def list_versions(name: FlowNameInPath, using: Using) -> VersionList:
     return VersionList(versions=await using.database.read(lambda it: store.versions(it, name)))
 
 
-@router.get("/{name}/versions/{version}")
+@router.get("/{name}/versions/{version}", dependencies=[needs(Permission.READ_FLOWS)])
 async def get_version(name: FlowNameInPath, version: VersionInPath, using: Using) -> Version:
     return await using.database.read(lambda session: _version(session, name, version))
 
 
-@router.post("/{name}/rollback", responses=problems(400, 409, 415))
+@router.post(
+    "/{name}/rollback",
+    dependencies=[needs(Permission.PUBLISH, Permission.OPERATE)],
+    responses=problems(400, 409, 415),
+)
 async def roll_back_flow(
     name: FlowNameInPath, using: Using, actor: Actor, to: Rollback | None = None
 ) -> FlowSummary:
@@ -93,7 +99,7 @@ async def roll_back_flow(
     return await using.database.write(lambda it: store.roll_back(it, name, version, actor))
 
 
-@router.delete("/{name}")
+@router.delete("/{name}", dependencies=[needs(Permission.PUBLISH)])
 async def retire_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowSummary:
     """Refuse new runs. Versions and past runs stay, and a publish or rollback revives it."""
     return await using.database.write(lambda session: store.retire(session, name, actor))

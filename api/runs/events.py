@@ -9,9 +9,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from api.access.roles import Calling
 from api.errors import problems
 from api.parameters import RequestIdInPath
-from api.runs.reading import find_record, present
+from api.runs.reading import OWN_OR_ANY_RUN, find_visible, present
 from api.services import Services, Using
 from dagdefs.trace import RunStatus, Trace
 from workflows.runs import RunNotFound, TemporalUnavailable
@@ -19,12 +20,16 @@ from workflows.runs import RunNotFound, TemporalUnavailable
 router = APIRouter(prefix="/v1/runs", tags=["runs"], responses=problems(404, 422, 503))
 
 
-async def _run_so_far(request_id: RequestIdInPath, using: Using) -> tuple[Trace, bool]:
-    record = await find_record(using, request_id)
+async def _run_so_far(
+    request_id: RequestIdInPath, using: Using, who: Calling
+) -> tuple[Trace, bool]:
+    record = await find_visible(using, who, request_id)
     return record.trace, record.is_erased
 
 
-@router.get("/{request_id}/events", response_class=EventSourceResponse)
+@router.get(
+    "/{request_id}/events", dependencies=[OWN_OR_ANY_RUN], response_class=EventSourceResponse
+)
 async def follow_run(
     using: Using, so_far: Annotated[tuple[Trace, bool], Depends(_run_so_far)]
 ) -> AsyncIterable[ServerSentEvent]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Collection
 
+from api.access.roles import Permission, Principal, needs
 from api.archive.loading import load
 from api.archive.recent import Sighting
 from api.audit.parts import Part
@@ -18,6 +19,17 @@ from dagdefs.trace import Ending
 from workflows.runs import RunNotFound, TemporalUnavailable
 
 _RESET_CHECK_S = 1
+
+OWN_OR_ANY_RUN = needs(Permission.RUN, Permission.READ_RUNS)
+"""A route with this rule must read through `find_visible`."""
+
+
+async def find_visible(using: Services, who: Principal, request_id: str, *parts: Part) -> RunRecord:
+    """To a runner, another's run is as one that does not exist."""
+    record = await find_record(using, request_id, *parts)
+    if record.caller != who.actor and not who.may(Permission.READ_RUNS):
+        raise RunNotFound
+    return record
 
 
 async def find_record(

@@ -3,14 +3,15 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query
 
+from api.access.roles import Calling, Permission, needs
 from api.archive.search import RunFilters, find_runs
 from api.audit.events import Kind, Subject, record_event
 from api.audit.parts import Part
 from api.errors import ApiError, not_found, problems
 from api.parameters import RequestIdInPath
-from api.runs.reading import find_record
+from api.runs.reading import OWN_OR_ANY_RUN, find_record, find_visible
 from api.runs.schemas import NodeDetail, Overlay, Run, RunList, RunState
-from api.services import Actor, Services, Using
+from api.services import Services, Using
 from dagdefs.explain import Explainer
 from dagdefs.record import RunRecord
 from dagdefs.trace import NodeData, RunStatus, Trace
@@ -20,19 +21,20 @@ router = APIRouter(prefix="/v1/runs", tags=["runs"], responses=problems(404, 422
 _FROM_TRACE = Run.model_fields.keys() & Trace.model_fields.keys()
 
 
-@router.get("")
-async def list_runs(filters: Annotated[RunFilters, Query()], using: Using) -> RunList:
+@router.get("", dependencies=[OWN_OR_ANY_RUN])
+async def list_runs(filters: Annotated[RunFilters, Query()], using: Using, who: Calling) -> RunList:
     """Running and ended runs, newest first. `since` and `until` apply to when they started."""
     await using.recent.flush()
-    return await using.database.read(lambda session: find_runs(session, filters))
+    only_of = None if who.may(Permission.READ_RUNS) else who.actor
+    return await using.database.read(lambda session: find_runs(session, filters, only_of))
 
 
-@router.get("/{request_id}")
-async def get_run(request_id: RequestIdInPath, using: Using, actor: Actor) -> Run:
+@router.get("/{request_id}", dependencies=[OWN_OR_ANY_RUN])
+async def get_run(request_id: RequestIdInPath, using: Using, who: Calling) -> Run:
     """A run's status and, once it has ended, its result or its error."""
-    record = await find_record(using, request_id, Part.ANSWER)
+    record = await find_visible(using, who, request_id, Part.ANSWER)
     ending = record.ending
-    if ending and record.plan.definition.sensitive and actor == record.caller:
+    if ending and record.plan.definition.sensitive and who.actor == record.caller:
         ending = (await find_record(using, request_id, Part.ANSWER, unmasked=True)).ending
     answer = ending.answer if ending else None
     return Run(
@@ -45,16 +47,16 @@ async def get_run(request_id: RequestIdInPath, using: Using, actor: Actor) -> Ru
     )
 
 
-@router.get("/{request_id}/trace")
-async def get_trace(request_id: RequestIdInPath, using: Using) -> Trace:
+@router.get("/{request_id}/trace", dependencies=[OWN_OR_ANY_RUN])
+async def get_trace(request_id: RequestIdInPath, using: Using, who: Calling) -> Trace:
     """The `composite_trace`, as far as the run has come."""
-    return (await find_record(using, request_id)).trace
+    return (await find_visible(using, who, request_id)).trace
 
 
-@router.get("/{request_id}/overlay")
-async def get_overlay(request_id: RequestIdInPath, using: Using) -> Overlay:
+@router.get("/{request_id}/overlay", dependencies=[OWN_OR_ANY_RUN])
+async def get_overlay(request_id: RequestIdInPath, using: Using, who: Calling) -> Overlay:
     """The trace with the run's own graph, whatever has become of the flow since."""
-    record = await find_record(using, request_id)
+    record = await find_visible(using, who, request_id)
     explainer = Explainer(record.trace)
     return Overlay(
         trace=record.trace,
@@ -64,7 +66,7 @@ async def get_overlay(request_id: RequestIdInPath, using: Using) -> Overlay:
     )
 
 
-@router.get("/{request_id}/nodes/{node_id}")
+@router.get("/{request_id}/nodes/{node_id}", dependencies=[needs(Permission.READ_RUNS)])
 async def get_node(request_id: RequestIdInPath, node_id: str, using: Using) -> NodeDetail:
     """The values that one node took, sent and gave."""
     record = await find_record(using, request_id, Part.PAYLOADS)
@@ -77,10 +79,18 @@ async def get_node(request_id: RequestIdInPath, node_id: str, using: Using) -> N
     return NodeDetail(node=node, why=why, input=given, output=output, calls=calls)
 
 
-@router.post("/{request_id}/cancel", status_code=202, responses=problems(409))
-async def cancel_run(request_id: RequestIdInPath, using: Using, actor: Actor) -> RunState:
+@router.post(
+    "/{request_id}/cancel",
+    dependencies=[needs(Permission.RUN, Permission.OPERATE)],
+    status_code=202,
+    responses=problems(409),
+)
+async def cancel_run(request_id: RequestIdInPath, using: Using, who: Calling) -> RunState:
     """Start nothing more. A write that has begun finishes and is recorded."""
-    trace = (await find_record(using, request_id)).trace
+    record = await find_visible(using, who, request_id)
+    trace, actor = record.trace, who.actor
+    if record.caller != actor:
+        who.require(Permission.OPERATE)
     if (status := trace.status) is RunStatus.RUNNING:
         # Recorded first: an outage may then log a cancel that failed, but never hide one.
         run = Subject(trace.flow, trace.version, request_id)

@@ -4,13 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
 
+from api.access.roles import Permission, Principal, needs
 from api.bodies import read_body
 from api.errors import problems
 from api.parameters import FlowNameInPath, VersionInPath
 from api.runs import answers, starting
 from api.runs.reading import wait_for_ending
 from api.runs.schemas import RunState
-from api.services import Actor, Services, Using
+from api.services import Services, Using
 from dagdefs import limits
 from dagdefs.values import parse_json
 
@@ -51,7 +52,7 @@ _START: dict[str, Any] = {
     },
 }
 
-router = APIRouter(prefix="/v1/flows/{name}", tags=["runs"])
+router = APIRouter(prefix="/v1/flows/{name}", tags=["runs"], dependencies=[needs(Permission.RUN)])
 
 
 @router.post("/runs", **_START)
@@ -59,12 +60,11 @@ async def start_run(
     name: FlowNameInPath,
     request: Request,
     using: Using,
-    actor: Actor,
     prefer: Prefer = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Run the current version on this body, and answer with the flow's own response."""
-    submission = await _submission(request, name, None, actor)
+    submission = await _submission(request, name, None)
     return await _run(using, submission, prefer, idempotency_key)
 
 
@@ -74,21 +74,22 @@ async def start_pinned_run(
     version: VersionInPath,
     request: Request,
     using: Using,
-    actor: Actor,
     prefer: Prefer = None,
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """The same, for one version."""
-    submission = await _submission(request, name, version, actor)
+    submission = await _submission(request, name, version)
     return await _run(using, submission, prefer, idempotency_key)
 
 
-async def _submission(
-    request: Request, name: str, version: int | None, actor: str
-) -> starting.Submission:
+async def _submission(request: Request, name: str, version: int | None) -> starting.Submission:
+    who: Principal = request.user
+    who.require_flow(name)
     data = await read_body(request, limits.PAYLOAD_BYTES)
     body = parse_json(data) if data.strip() else None
-    return starting.Submission(name, version, actor, body, request.headers, request.query_params)
+    return starting.Submission(
+        name, version, who.actor, body, request.headers, request.query_params
+    )
 
 
 async def _run(

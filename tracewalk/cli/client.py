@@ -1,6 +1,8 @@
 """Talks to a Tracewalk API."""
 
 import json
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -44,7 +46,8 @@ class Reply:
         if self.is_problem():
             problem = self.json()
             where = f" at {problem['node_id']}" if "node_id" in problem else ""
-            raise CommandError(f"{problem['code']}{where}: {problem['detail']}")
+            advice = " The command sends TRACEWALK_TOKEN." if self.status == 401 else ""
+            raise CommandError(f"{problem['code']}{where}: {problem['detail']}{advice}")
         if self.status >= 300 or self.headers.get_content_maintype() == "text":
             raise self.foreign()
         return self
@@ -57,6 +60,14 @@ class Reply:
 
     def foreign(self) -> CommandError:
         return CommandError(f"That is not Tracewalk's answer (HTTP {self.status}). Check --url.")
+
+
+def authorization() -> dict[str, str]:
+    """Only from the environment, since other users can read a command's flags."""
+    token = os.environ.get("TRACEWALK_TOKEN", "").strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        raise CommandError("TRACEWALK_TOKEN should be one API key or token, and nothing else.")
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 class Client:
@@ -88,7 +99,7 @@ class Client:
         opener.add_handler(urllib.request.HTTPHandler())
         if url.startswith("https:"):
             opener.add_handler(urllib.request.HTTPSHandler())
-        sent = {"Content-Type": "application/json", **(headers or {})}
+        sent = {"Content-Type": "application/json", **authorization(), **(headers or {})}
         try:
             request = urllib.request.Request(url, body, sent, method=method)
             with opener.open(request, timeout=_SILENCE_S) as reply:

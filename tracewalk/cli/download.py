@@ -11,7 +11,7 @@ from typing import IO
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
-from tracewalk.cli.client import Client, Reply
+from tracewalk.cli.client import Client, Reply, authorization
 from tracewalk.errors import CommandError
 
 _SILENCE_S = 600
@@ -27,7 +27,10 @@ class Downloader(Client):
         url = f"{self._url}/v1/{path}?{urlencode(query, errors='surrogateescape')}"
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with opener.open(url, timeout=_SILENCE_S) as reply:
+            request = urllib.request.Request(url)
+            for name, value in authorization().items():
+                request.add_unredirected_header(name, value)
+            with opener.open(request, timeout=_SILENCE_S) as reply:
                 Reply(reply.status, reply.headers, b"").checked()
                 while chunk := reply.read(_CHUNK_BYTES):
                     yield chunk

@@ -1,4 +1,4 @@
-"""Commands that keep running."""
+"""Commands that keep running, and the one that prepares their database."""
 
 from pathlib import Path
 from typing import Annotated
@@ -32,6 +32,30 @@ def dev(
 
     settings = read_settings(data_dir=data_dir, adapters=adapters)
     run_until_stopped(run_dev(settings, DevOptions(port, temporal_port, ui_port, flows, worker)))
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="For the API and the canvas.")] = 8080,
+    adapters: AdaptersFile = None,
+) -> None:
+    """Run the API with sign-in, on PostgreSQL, with a worker inside."""
+    from tracewalk.process import run_until_stopped
+    from tracewalk.serve import run_server
+    from tracewalk.settings import read_settings
+
+    run_until_stopped(run_server(read_settings(adapters=adapters), host, port))
+
+
+@app.command()
+def migrate() -> None:
+    """Bring the schema in TRACEWALK_DATABASE_URL up to date. It is safe to run again."""
+    from api.store.migrate import migrate
+    from tracewalk.database import on_database
+
+    on_database(migrate)
+    print("The database is up to date.")
 
 
 @app.command()
