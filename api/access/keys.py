@@ -11,7 +11,6 @@ from sqlmodel import Session, col, select
 from api.access.roles import Principal, Role
 from api.access.snapshot import Snapshot
 from api.access.tables import ApiKeyRow
-from api.audit.canonical import instant
 from api.audit.events import Kind, record_event
 from api.store.database import Database
 
@@ -23,9 +22,9 @@ TRUSTED_S = 5
 
 class Grant(NamedTuple):
     name: str
-    roles: Sequence[Role]
-    flows: Sequence[str] = ()
-    expires_at: datetime | None = None
+    roles: list[Role]
+    flows: list[str]
+    expires_at: datetime | None
 
 
 def digest_of(secret: str) -> str:
@@ -34,13 +33,12 @@ def digest_of(secret: str) -> str:
 
 def create_key(session: Session, grant: Grant, actor: str) -> str:
     """Gives the key, which nothing can recover later. Its id is the part between the `_`."""
-    key_id = secrets.token_hex(6)
+    key_id, now = secrets.token_hex(6), datetime.now(UTC)
     key = f"{PREFIX}{key_id}_{secrets.token_hex(32)}"
-    granted = {"name": grant.name, "roles": [*map(str, grant.roles)], "flows": [*grant.flows]}
-    times = {"created_at": datetime.now(UTC), "expires_at": grant.expires_at}
-    session.add(ApiKeyRow(id=key_id, digest=digest_of(key), **granted, **times))
-    until = instant(grant.expires_at) if grant.expires_at else None
-    record_event(session, Kind.CREATE_API_KEY, actor, None, id=key_id, expires_at=until, **granted)
+    row = ApiKeyRow(id=key_id, digest=digest_of(key), created_at=now, **grant._asdict())
+    session.add(row)
+    told = row.model_dump(mode="json", include={"id", *Grant._fields})
+    record_event(session, Kind.CREATE_API_KEY, actor, **told)
     return key
 
 

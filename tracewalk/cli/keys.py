@@ -91,7 +91,7 @@ def revoke(
         print(f"The key {row.id} of {row.name} stops working within {TRUSTED_S} s.")
 
 
-def _roles(names: list[str], flows: list[str]) -> "tuple[Role, ...]":
+def _roles(names: list[str], flows: list[str]) -> "list[Role]":
     from api.access.roles import Role
 
     if unknown := set(names).difference(Role):
@@ -100,7 +100,7 @@ def _roles(names: list[str], flows: list[str]) -> "tuple[Role, ...]":
         raise CommandError("Give --role runner and --flow together. `--flow '*'` is every flow.")
     if not all(re.fullmatch(r"[\w.*-]{1,100}", flow) for flow in flows):
         raise CommandError("Give --flow once for each flow's name, in which `*` is any text.")
-    return Role.among(names)
+    return list(Role.among(names))
 
 
 def _cells(row: "ApiKeyRow") -> tuple[str, ...]:
