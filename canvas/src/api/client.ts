@@ -40,6 +40,12 @@ export function hasStatus(error: unknown, status: number): error is ApiError {
   return error instanceof ApiError && error.details.status === status;
 }
 
+let tellUnauthorized = () => {};
+
+export function onUnauthorized(listener: () => void): void {
+  tellUnauthorized = listener;
+}
+
 export async function send<M extends Method, P extends PathWith<M>>(
   method: M,
   path: P,
@@ -49,6 +55,7 @@ export async function send<M extends Method, P extends PathWith<M>>(
   const url = urlOf(path, options.path ?? {}, options.query ?? {});
   const response = await fetch(url, { method, headers, body, signal }).catch(unreachable);
   const text = await response.text();
+  if (response.status === 401) tellUnauthorized();
   if (!response.ok) throw new ApiError(detailsOf(response, text));
   const isJson = response.headers.get("content-type")?.includes("json");
   return { data: (isJson ? parseJson(text) : text) as never, status: response.status };

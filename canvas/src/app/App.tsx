@@ -1,3 +1,4 @@
+import { Account } from "../access/Account";
 import { Toasts } from "../ui/toasts";
 import { CrashBoundary } from "./CrashBoundary";
 import { Link, to, useAddressQuery } from "./location";
@@ -21,6 +22,7 @@ export function App() {
           </Link>
         ))}
         <ThemeSwitch />
+        <Account />
       </nav>
       <main>
         <CrashBoundary key={key}>{page}</CrashBoundary>

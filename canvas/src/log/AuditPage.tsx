@@ -16,6 +16,8 @@ const KINDS: AuditEvent["kind"][] = [
   "export",
   "erase",
   "rotate_key",
+  "create_api_key",
+  "revoke_api_key",
 ];
 
 const FILTERS: Filter[] = [

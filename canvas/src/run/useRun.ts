@@ -2,6 +2,7 @@
 
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
+import { checkSession } from "../access/identity";
 import { get, urlOf } from "../api/client";
 import type { NodeTrace, Trace } from "../api/types";
 import { readDefinition } from "../flow/definition";
@@ -21,10 +22,14 @@ export const overlayQuery = (request_id: string) =>
 /** The trace, kept up to date for as long as the run goes on. */
 export function useLiveTrace(first: Trace) {
   const [trace, onTrace] = useState(first);
-  const [isConnected, onConnection] = useState(true);
+  const [isConnected, setConnected] = useState(true);
   useEffect(() => {
     if (first.status !== "running") return;
     const url = urlOf("/v1/runs/{request_id}/events", { request_id: first.request_id });
+    const onConnection = (isUp: boolean) => {
+      setConnected(isUp);
+      if (!isUp) checkSession();
+    };
     return followRun(() => new EventSource(url), { onTrace, onConnection });
   }, [first]);
   return { trace, isConnected: isConnected || trace.status !== "running" };

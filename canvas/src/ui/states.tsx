@@ -1,8 +1,9 @@
 /** What stands in for content that is on its way, missing or out of reach. */
 
 import type { UseQueryResult } from "@tanstack/react-query";
-import { CircleAlert, Inbox, LoaderCircle, type LucideIcon, RotateCw } from "lucide-react";
+import { CircleAlert, Inbox, LoaderCircle, Lock, type LucideIcon, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
+import { hasStatus } from "../api/client";
 import { Button } from "./Button";
 import { Sentence } from "./Sentence";
 import "./frames.css";
@@ -28,6 +29,15 @@ export function Empty(props: { title: string; icon?: LucideIcon; children?: Reac
 }
 
 export function Failed(props: { title: string; error: Error; onRetry(): void }) {
+  if (hasStatus(props.error, 403)) {
+    return (
+      <Empty title="You do not have access" icon={Lock}>
+        <p>
+          <Sentence>{props.error.message}</Sentence>
+        </p>
+      </Empty>
+    );
+  }
   return (
     <div className="state" data-tone="red" role="alert">
       <CircleAlert className="state-icon" size={22} />
