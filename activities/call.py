@@ -4,24 +4,28 @@ import asyncio
 import logging
 from collections.abc import Mapping
 
+from opentelemetry.trace import Tracer
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from activities.adapter import Adapter, AdapterConfig
 from activities.attempt import Attempt
 from activities.gate import Gate
+from activities.metrics import CallMetrics
+from activities.spans import end_span, start_call_span
 from dagdefs.calls import (
     CALL_ACTIVITY,
     READ_ACTIVITY,
+    WITHDRAWN,
     Call,
     CallError,
     CallFailure,
     CallOrder,
     CallReport,
     Delivery,
+    Order,
     ReadOrder,
     ReadReport,
-    RunData,
 )
 
 logger = logging.getLogger(__name__)
@@ -33,8 +37,14 @@ class Caller:
     """A worker's adapters, with the activities that call them."""
 
     def __init__(
-        self, configs: Mapping[str, AdapterConfig], kinds: Mapping[str, type[Adapter]]
+        self,
+        configs: Mapping[str, AdapterConfig],
+        kinds: Mapping[str, type[Adapter]],
+        metrics: CallMetrics | None = None,
+        tracer: Tracer | None = None,
     ) -> None:
+        self._metrics = metrics
+        self._tracer = tracer
         self._adapters = {name: kinds[config.kind](config) for name, config in configs.items()}
         self._gates = {name: Gate(config) for name, config in configs.items()}
 
@@ -61,15 +71,28 @@ class Caller:
     async def close(self) -> None:
         await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
 
-    async def _attempt(self, call: Call, order: RunData) -> CallReport:
-        attempt = Attempt(call)
+    async def _attempt(self, call: Call, order: Order) -> CallReport:
+        """Counted and traced, even if it is cancelled."""
+        attempt, span = Attempt(call), start_call_span(self._tracer, order, call)
+        error: str | None = WITHDRAWN.code
+        try:
+            report = await self._report(attempt, call, order)
+            error = report.failure.code if report.failure else None
+            return report
+        finally:
+            if self._metrics:
+                where = (order.flow, call.node_id, call.adapter)
+                self._metrics.count(*where, error, attempt.duration_ms)
+            if span:
+                end_span(span, error)
+
+    async def _report(self, attempt: Attempt, call: Call, order: Order) -> CallReport:
         value = failure = None
         try:
             value = await attempt.make(*self._find(call.adapter))
         except CallError as error:
             failure = error.failure
-            where = f"run {order.request_id}, node {call.node_id}, adapter {call.adapter}"
-            logger.warning("Call failed with %s (%s): %s", failure.code, where, failure.message)
+            _log_failure(order, call, failure)
         return CallReport(
             request_id=order.request_id,
             inline_bytes=order.inline_bytes,
@@ -101,6 +124,12 @@ class _Heartbeat:
     def _beat(self) -> None:
         activity.heartbeat()
         self._schedule()
+
+
+def _log_failure(order: Order, call: Call, failure: CallFailure) -> None:
+    run = {"request_id": order.request_id, "flow": order.flow}
+    where = {"node": call.node_id, "adapter": call.adapter, "code": failure.code}
+    logger.warning("A call failed: %s", failure.message, extra=run | where)
 
 
 def _failed(report: CallReport, failure: CallFailure) -> ApplicationError:

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
-from api import health
+from api import codec, health
 from api.access import routes as access
 from api.access.gate import describe_access, guard
 from api.audit import routes as audit
@@ -15,8 +15,10 @@ from api.errors import ProblemDetails, handle_errors
 from api.flows import drafts
 from api.flows import routes as flows
 from api.loopback import LoopbackOnly
+from api.resumes import routes as resumes
 from api.runs import events, routes, start_routes, webhook_routes
 from api.services import Services
+from api.triage import routes as triage
 
 
 class _App(FastAPI):
@@ -49,10 +51,13 @@ def create_app(services: Services | None) -> FastAPI:
         webhook_routes,
         routes,
         events,
+        resumes,
+        triage,
         flows,
         drafts,
         audit,
         access,
+        codec,
         health,
     ):
         app.include_router(part.router)
@@ -62,6 +67,8 @@ def create_app(services: Services | None) -> FastAPI:
         guard(app, services.credentials)
     else:
         app.add_middleware(LoopbackOnly)
+    if services and services.temporal_ui_url:
+        app.add_middleware(codec.TemporalUiAccess, services.temporal_ui_url)
     return app
 
 

@@ -14,6 +14,7 @@ from api.audit.seal import SealBroken
 from api.store.database import DatabaseUnavailable
 from dagdefs.errors import FlowError, InvalidDefinition, Problem, shorten
 from dagdefs.model import Model, Omittable
+from workflows.keys import MissingKey
 from workflows.runs import RunNotFound, TemporalUnavailable
 
 logger = logging.getLogger(__name__)
@@ -74,6 +75,7 @@ def handle_errors(app: FastAPI) -> None:
         *expected,
         SealBroken,
         RunNotFound,
+        MissingKey,
         TemporalUnavailable,
         DatabaseUnavailable,
         Exception,
@@ -97,6 +99,8 @@ def as_api_error(error: Exception) -> ApiError:
             return ApiError(error.status_code, code, f"{error.detail}.")
         case SealBroken():
             return ApiError(500, "seal_broken", f"{error} Export the whole log and verify it.")
+        case MissingKey():
+            return ApiError(503, "missing_key", f"This server cannot read the run. {error}")
         case RunNotFound():
             return not_found("No run has that request id.")
         case TemporalUnavailable() | DatabaseUnavailable():

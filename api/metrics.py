@@ -2,10 +2,28 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
+from activities.metrics import SECONDS, CallMetrics, counter, histogram
+from dagdefs.trace import RunStatus, Trace
+
+_RUN_SECONDS = (*SECONDS, 300, 1800, 3600, 6 * 3600, 24 * 3600)
+_ENDINGS = [status.value for status in RunStatus if status is not RunStatus.RUNNING]
+
 
 class Metrics:
     def __init__(self) -> None:
-        self.registry = CollectorRegistry()
+        self.registry = registry = CollectorRegistry()
+        self.calls = CallMetrics(registry)
+        self._flows: set[str] = set()
+        self._runs = counter(registry, "runs", "Runs that have ended.", "flow", "status")
+        self._failures = counter(
+            registry, "run_failures", "Runs that ended with an error.", "flow", "node", "code"
+        )
+        self._nodes = counter(
+            registry, "nodes", "Nodes of runs that have ended.", "flow", "node", "status"
+        )
+        self._run_seconds = histogram(
+            registry, "run_duration_seconds", "How long a run took.", _RUN_SECONDS, "flow"
+        )
         self.archive_lag = self._gauge(
             "archive_lag_seconds", "How long ago the oldest run not yet swept could have closed."
         )
@@ -17,6 +35,20 @@ class Metrics:
         self.seal_lag = self._gauge(
             "audit_seal_lag_seconds", "How long ago the audit log was last sealed to its end."
         )
+
+    def count_run(self, trace: Trace) -> None:
+        flow = trace.flow
+        if flow not in self._flows:
+            self._flows.add(flow)
+            for status in _ENDINGS:  # `increase` misses the first value of a series.
+                self._runs.of(flow, status)
+        self._runs.of(flow, trace.status.value).inc()
+        self._run_seconds.of(flow).observe(trace.total_ms / 1000)
+        if trace.error:
+            self._failures.of(flow, trace.error.node_id or "", trace.error.code).inc()
+        for node in trace.nodes:
+            if not node.reused:
+                self._nodes.of(flow, node.node_id, node.status.value).inc()
 
     def _gauge(self, name: str, meaning: str) -> Gauge:
         return Gauge(name, meaning, namespace="tracewalk", registry=self.registry)

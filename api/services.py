@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Annotated
 
 from fastapi import Depends, Request
+from opentelemetry.trace import Tracer
 
 from api.access.credentials import Credentials
 from api.archive.archiver import Archiver
@@ -33,6 +34,7 @@ class Services:
     temporal_ui_url: str | None = None
     credentials: Credentials | None = None
     """Without them there is no sign-in, and the API keeps to loopback."""
+    tracer: Tracer | None = None
     waits: Waits = field(default_factory=Waits)
     metrics: Metrics = field(default_factory=Metrics)
     runnables: Runnables = field(init=False)
@@ -44,7 +46,7 @@ class Services:
 
     def __post_init__(self) -> None:
         self.runnables = Runnables(self.database, self.adapters)
-        self.archiver = Archiver(self.database, self.runs, self.metrics)
+        self.archiver = Archiver(self.database, self.runs, self.metrics, self.tracer)
         self.recent = Recent(self.database, self.archiver)
         self.sealer = Sealer(self.database, self.audit_key)
         self.temporal = Watchdog(self.runs.is_reachable, TemporalUnavailable)

@@ -98,12 +98,24 @@ WORKER_LOST = CallFailure(
     message="The worker stopped before the call was answered.",
     delivery=Delivery.UNKNOWN,
 )
+KEY_MISSING = CallFailure(
+    code="missing_key",
+    message="A worker could not decrypt the call, and did not send it.",
+    delivery=Delivery.REFUSED,
+)
 WITHDRAWN = CallFailure(
     code="cancelled", message="The call was cancelled.", delivery=Delivery.REFUSED
 )
 
 
-class CallOrder(RunData):
+class Order(RunData):
+    flow: str = ""
+    """For metrics and spans."""
+    trace_context: dict[str, str] = {}
+    """The W3C headers of the span that started the run, if it is traced."""
+
+
+class CallOrder(Order):
     """The input of the `call` activity."""
 
     call: Call
@@ -118,7 +130,7 @@ class CallReport(RunData):
     failure: Omittable[CallFailure] = None
 
 
-class ReadOrder(RunData):
+class ReadOrder(Order):
     """The input of the local `read` activity: reads to make at once, each by its attempt's id."""
 
     calls: dict[str, Call]

@@ -60,7 +60,7 @@ class _Taints:
 
     def read(self, node_id: str, path: FieldPath) -> Taint:
         """That of what one of a node's templates reads."""
-        match _header_in_lower_case(path):
+        match header_in_lower_case(path):
             case ("request", *rest):
                 return below(self.request, rest)
             case ("nodes", str(name), *rest):
@@ -108,7 +108,7 @@ class _Taints:
     def _declare(self) -> None:
         """What a node merely passed on is sensitive where it came from, too."""
         for source in self._record.plan.definition.sensitive:
-            match _header_in_lower_case(Expression(source).path or ()):
+            match header_in_lower_case(Expression(source).path or ()):
                 case ("nodes", str(name), *rest):
                     self.outputs[name] |= at(tuple(rest))
                 case (_, *rest):
@@ -129,7 +129,7 @@ class _Taints:
         return str(node.get("name") or node["id"]) if node["type"] == "slot" else str(node["id"])
 
 
-def _header_in_lower_case(path: FieldPath) -> FieldPath:
+def header_in_lower_case(path: FieldPath) -> FieldPath:
     if path[:2] == ("request", "headers") and len(path) > 2:
         return (*path[:2], str(path[2]).lower(), *path[3:])
     return path

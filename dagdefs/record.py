@@ -1,6 +1,6 @@
 """Everything that one history says, in the form that the API serves and the archive keeps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dagdefs.plan import Plan
 from dagdefs.trace import Echo, Ending, NodeData, Request, Trace
@@ -20,6 +20,8 @@ class RunRecord:
     """For each node that started, in an order that puts a node after its inputs."""
     caller: str | None = None
     is_erased: bool = False
+    trace_context: dict[str, str] = field(default_factory=dict, compare=False)
+    """For OpenTelemetry. The archive does not keep it."""
 
     def values(self) -> dict[str, tuple[Json, Json]]:
         """The input and output of each node that started. Echoes share memory."""

@@ -1,31 +1,96 @@
-"""Checks at start that a Temporal namespace can take runs, or each would be refused in turn."""
+"""A namespace needs the search attributes, or Temporal would refuse each run in turn."""
 
-from temporalio.api.operatorservice.v1 import ListSearchAttributesRequest
+import logging
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+
+from temporalio.api.enums.v1 import IndexedValueType
+from temporalio.api.operatorservice.v1 import (
+    AddSearchAttributesRequest,
+    ListSearchAttributesRequest,
+)
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
 from tracewalk.errors import CommandError
 from workflows.attributes import SEARCH_ATTRIBUTES
-from workflows.runs import PROMPTLY
+
+logger = logging.getLogger(__name__)
+
+_PROMPTLY = timedelta(seconds=3)
+_TO_ADD = timedelta(seconds=60)  # Elasticsearch must change its mapping.
+_REFUSALS = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
 
 
 async def check_namespace(client: Client) -> None:
+    try:
+        missing = await _missing(client, SEARCH_ATTRIBUTES)
+    except RPCError as error:  # Temporal Cloud does not let us ask.
+        await _check_access(client)
+        logger.info("Temporal does not list its search attributes: %s", error.message)
+        return
+    if missing:
+        raise CommandError(
+            f"The Temporal namespace `{client.namespace}` lacks the search attributes "
+            f"{_listed(missing)}. Add them with `tracewalk temporal register`."
+        )
+
+
+async def register_attributes(client: Client) -> list[str]:
+    """Gives those that were added."""
+    try:
+        return await add_missing(client, SEARCH_ATTRIBUTES)
+    except RPCError as error:
+        await _check_access(client)
+        raise CommandError(
+            f"Temporal did not add the search attributes: {error.message}\n"
+            f"On Temporal Cloud, add them in the namespace's settings: "
+            f"{_listed(SEARCH_ATTRIBUTES)}."
+        ) from None
+
+
+async def add_missing(client: Client, wanted: Mapping[str, str]) -> list[str]:
+    if missing := await _missing(client, wanted):
+        types = {name: _type(wanted[name]) for name in missing}
+        request = AddSearchAttributesRequest(namespace=client.namespace, search_attributes=types)
+        await client.operator_service.add_search_attributes(request, timeout=_TO_ADD)
+    return missing
+
+
+async def _missing(client: Client, wanted: Mapping[str, str]) -> list[str]:
+    request = ListSearchAttributesRequest(namespace=client.namespace)
+    listing = await client.operator_service.list_search_attributes(request, timeout=_PROMPTLY)
+    known = listing.custom_attributes
+    if wrong := [name for name in wanted if name in known and known[name] != _type(wanted[name])]:
+        raise CommandError(
+            f"The Temporal namespace `{client.namespace}` has search attributes of the wrong type. "
+            f"Tracewalk needs {_listed(wrong, wanted)}. Use another namespace, or remove them with "
+            "`temporal operator search-attribute remove` and run `tracewalk temporal register`."
+        )
+    return [name for name in wanted if name not in known]
+
+
+async def _check_access(client: Client) -> None:
+    """Any client that may use a namespace may describe it."""
     name = client.namespace
     try:
-        known = await client.operator_service.list_search_attributes(
-            ListSearchAttributesRequest(namespace=name), timeout=PROMPTLY
-        )
+        request = DescribeNamespaceRequest(namespace=name)
+        await client.workflow_service.describe_namespace(request, timeout=_PROMPTLY)
     except RPCError as error:
-        if error.status is RPCStatusCode.NOT_FOUND or "not found" in error.message:
+        if error.status is RPCStatusCode.NOT_FOUND:
             advice = "Create it, or set TRACEWALK_TEMPORAL_NAMESPACE."
             raise CommandError(f"Temporal has no namespace `{name}`. {advice}") from None
-        return  # A hosted server may not let us ask.
-    if flags := [
-        f"--name {attribute} --type {kind}"
-        for attribute, kind in SEARCH_ATTRIBUTES.items()
-        if attribute not in known.custom_attributes
-    ]:
-        raise CommandError(
-            f"The Temporal namespace `{name}` lacks search attributes. Add them with:\n"
-            f"  temporal operator search-attribute create --namespace {name} {' '.join(flags)}"
-        )
+        if error.status in _REFUSALS:
+            raise CommandError(
+                f"Temporal refuses access to the namespace `{name}`: {error.message}\n"
+                "Check TRACEWALK_TEMPORAL_API_KEY, or the client certificate."
+            ) from None
+
+
+def _type(kind: str) -> IndexedValueType.ValueType:
+    return IndexedValueType.Value(f"INDEXED_VALUE_TYPE_{kind.upper()}")
+
+
+def _listed(names: Iterable[str], kinds: Mapping[str, str] = SEARCH_ATTRIBUTES) -> str:
+    return ", ".join(f"{name} ({kinds[name]})" for name in names)

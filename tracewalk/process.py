@@ -9,14 +9,14 @@ from typing import Any
 
 import uvloop
 
+from tracewalk.logs import LogFormat, start_logging
+
 logger = logging.getLogger(__name__)
 
 
-def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
+def run_until_stopped(main: Coroutine[Any, Any, None], log_format: LogFormat) -> None:
     """Ctrl-C or SIGTERM cancels `main`, which then drains. A further Ctrl-C is final."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    for chatty in ("alembic", "uvicorn", "temporalio.worker"):
-        logging.getLogger(chatty).setLevel(logging.WARNING)
+    start_logging(log_format)
     uvloop.run(_supervise(main))
 
 

@@ -45,6 +45,8 @@ class Settings(BaseSettings):
     """How long an `Idempotency-Key` goes on naming its run."""
     encryption_keys: SecretStr | None = None
     """`id:base64` pairs, with commas between. The first encrypts, and all decrypt."""
+    temporal_business_keys: bool | None = None
+    """Whether they become a search attribute. By default, only without encryption."""
     public_url: str | None = None
     """Where people reach the canvas, for links to it."""
     log_format: Literal["json", "text"] | None = None

@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 
 import uvicorn
-from temporalio.client import Client
 
 from activities.adapter import AdapterConfig
 from activities.call import Caller
@@ -19,14 +18,17 @@ from api.store.blobs import DatabaseBlobs
 from api.store.database import Database
 from api.store.migrate import migrate
 from api.upkeep import keeping_up
+from tracewalk.connecting import connect
 from tracewalk.database import check_schema, reaching_database
 from tracewalk.definitions import profiles
 from tracewalk.errors import CommandError
 from tracewalk.plugins import load_plugins
 from tracewalk.settings import Settings
+from tracewalk.telemetry import tracing
 from workflows.blobs import BlobStore, DirectoryBlobs
+from workflows.keys import Keyring
 from workflows.payloads import data_converter
-from workflows.runs import Runs
+from workflows.runs import Disclosure, Runs
 from workflows.worker import flow_worker
 
 Adapters = Mapping[str, AdapterConfig]
@@ -38,11 +40,13 @@ _LAST_ANSWERS_S = 2  # In a shutdown, a caller whose run needs longer gets its 2
 async def open_services(
     settings: Settings, adapters: Adapters, migrates: bool = True
 ) -> AsyncIterator[Services]:
-    with contextlib.closing(_database(settings)) as database:
+    async with contextlib.AsyncExitStack() as stack:
+        tracer = await stack.enter_async_context(tracing())
+        database = stack.enter_context(contextlib.closing(_database(settings)))
         with reaching_database():
             await (migrate if migrates else check_schema)(database)
         blobs = _blobs(settings, database)
-        runs = Runs(await _connect(settings, blobs), settings.task_queue)
+        runs = await _runs(settings, blobs)
         yield Services(
             database,
             runs,
@@ -50,7 +54,8 @@ async def open_services(
             profiles(adapters),
             audit_key=KeyFile(settings.audit_key_file.absolute(), is_own=not settings.audit_key),
             key_lifetime=timedelta(days=settings.idempotency_days),
-            temporal_ui_url=settings.temporal_ui_url,
+            temporal_ui_url=settings.temporal_ui_url and settings.temporal_ui_url.rstrip("/"),
+            tracer=tracer,
         )
 
 
@@ -67,16 +72,22 @@ def _blobs(settings: Settings, database: Database) -> BlobStore:
     return DirectoryBlobs(settings.data_dir.absolute() / "blobs")
 
 
-async def _connect(settings: Settings, blobs: BlobStore) -> Client:
-    address = settings.temporal_address
-    if address is None:
-        raise CommandError("Set TRACEWALK_TEMPORAL_ADDRESS to a Temporal server's host:port.")
+async def _runs(settings: Settings, blobs: BlobStore) -> Runs:
+    keys, wanted = _keyring(settings), settings.temporal_business_keys
+    client = await connect(settings, data_converter(blobs, keys))
+    business_keys = not keys if wanted is None else wanted
+    disclosure = Disclosure(settings.public_url, business_keys, descriptions=not keys)
+    return Runs(client, settings.task_queue, disclosure)
+
+
+def _keyring(settings: Settings) -> Keyring:
+    if settings.encryption_keys is None:
+        return Keyring()
     try:
-        return await Client.connect(
-            address, namespace=settings.temporal_namespace, data_converter=data_converter(blobs)
-        )
-    except (RuntimeError, ValueError) as error:
-        raise CommandError(f"Cannot reach Temporal at {address}: {error}") from None
+        return Keyring.parse(settings.encryption_keys.get_secret_value())
+    except ValueError as error:
+        advice = "`tracewalk temporal new-key` prints one."
+        raise CommandError(f"TRACEWALK_ENCRYPTION_KEYS: {error}. {advice}") from None
 
 
 @asynccontextmanager
@@ -84,7 +95,7 @@ async def working(
     settings: Settings, services: Services, adapters: Adapters
 ) -> AsyncIterator[None]:
     """Runs a worker on the services' own client, so that it can start their runs eagerly."""
-    caller = Caller(adapters, load_plugins())
+    caller = Caller(adapters, load_plugins(), services.metrics.calls, services.tracer)
     drain = timedelta(seconds=settings.drain_seconds)
     try:
         async with flow_worker(
@@ -98,7 +109,7 @@ async def working(
 @asynccontextmanager
 async def serving(services: Services, listener: socket.socket) -> AsyncIterator[None]:
     """The API, and beside it the archiver and the sealer."""
-    _check_audit_key(services.audit_key)
+    check_audit_key(services.audit_key)
     config = uvicorn.Config(
         create_app(services),
         log_config=None,
@@ -120,7 +131,7 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
             await task
 
 
-def _check_audit_key(file: KeyFile) -> None:
+def check_audit_key(file: KeyFile) -> None:
     try:
         file.prepare()
     except BadKey as error:

@@ -7,6 +7,7 @@ from tracewalk.files import make_data_dir
 from tracewalk.namespace import check_namespace
 from tracewalk.process import forever
 from tracewalk.settings import Settings
+from tracewalk.telemetry import serving_metrics
 
 
 async def run_worker(settings: Settings) -> None:
@@ -17,9 +18,11 @@ async def run_worker(settings: Settings) -> None:
         _join_data_dir(settings)
     async with wiring.open_services(settings, adapters, migrates=False) as services:
         await check_namespace(services.runs.client)
-        async with wiring.working(settings, services, adapters):
-            print(f"The worker is ready, on the task queue {settings.task_queue}.", flush=True)
-            await forever()
+        registry = services.metrics.registry
+        with serving_metrics(registry, settings.metrics_host, settings.metrics_port):
+            async with wiring.working(settings, services, adapters):
+                print(f"The worker is ready, on the task queue {settings.task_queue}.", flush=True)
+                await forever()
 
 
 def _join_data_dir(settings: Settings) -> None:

@@ -1,5 +1,6 @@
 """Turns calls into activities: our own, ours run locally, or another team's."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -21,10 +22,11 @@ from dagdefs.calls import (
 )
 from dagdefs.plan import Plan
 from dagdefs.values import dump_json
+from workflows.captions import Caption
 from workflows.flights import Flight
 from workflows.journal import Journal
 from workflows.messages import RunInput, activity_id
-from workflows.payloads import json_payload, pack
+from workflows.payloads import clear_payload, json_payload, pack
 from workflows.replies import replies_to_reads, reply_to
 
 # Attempts are made from workflow code, since Temporal's own retries leave no events behind.
@@ -35,6 +37,7 @@ _HEARTBEAT = timedelta(seconds=8)
 # Giving up on an unsafe call gains nothing, as it cannot be made again. Give it longer.
 _UNSAFE_HEARTBEAT = timedelta(seconds=20)
 _COMMAND_BYTES = 600
+_LONGEST_PUT_OFF_S = 60
 
 
 class Dispatcher:
@@ -43,6 +46,11 @@ class Dispatcher:
         self._plan = plan
         self._journal = journal
         self._attempts: Counter[str] = Counter()
+        self._about: dict[str, Any] = {
+            "request_id": run.request_id,
+            "flow": plan.flow,
+            "trace_context": run.trace_context,
+        }
         self.bytes = 0
         """The most that its commands so far can weigh."""
 
@@ -51,7 +59,7 @@ class Dispatcher:
         if profile and profile.task_queue:
             return self._start_outside(call, profile)
         run = self._run
-        order = pack(CallOrder(request_id=run.request_id, inline_bytes=run.inline_bytes, call=call))
+        order = pack(CallOrder(**self._about, inline_bytes=run.inline_bytes, call=call))
         self.bytes += min(order.ByteSize(), run.inline_bytes)
         handle = workflow.start_activity(
             CALL_ACTIVITY,
@@ -59,8 +67,17 @@ class Dispatcher:
             heartbeat_timeout=_UNSAFE_HEARTBEAT if call.effect is Effect.UNSAFE else _HEARTBEAT,
             **_options(self._number(call), [call], _BACKSTOP_MS),
         )
-        is_write = call.effect is not Effect.READ
-        return Flight([call.node_id], handle, lambda end: [reply_to(end, True)[0]], is_write)
+        return _flight_of(call, handle)
+
+    def start_later(self, call: Call) -> Flight:
+        """For a call that came back unsent. Another worker may take it, or this one be mended."""
+        pause_s = min(0.1 * 2 ** min(self._attempts[call.node_id], 10), _LONGEST_PUT_OFF_S)
+
+        async def later() -> Any:
+            await workflow.sleep(pause_s, summary=Caption(f"{call.node_id} (missing_key)"))
+            return await self.start(call).pending
+
+        return _flight_of(call, asyncio.create_task(later()))
 
     def start_locally(self, reads: Sequence[Call]) -> Flight:
         """As one local activity, which costs the worker several times what a read does."""
@@ -68,7 +85,7 @@ class Dispatcher:
         inline_bytes = min(self._run.inline_bytes * len(reads), limits.MIB // 2)
         self.bytes += inline_bytes  # Its result is a command of this task.
         self._journal.note_calls(calls)
-        order = ReadOrder(request_id=self._run.request_id, inline_bytes=inline_bytes, calls=calls)
+        order = ReadOrder(**self._about, inline_bytes=inline_bytes, calls=calls)
         handle = workflow.start_local_activity(
             READ_ACTIVITY,
             RawValue(json_payload(order.model_dump_json().encode())),  # It never leaves the worker.
@@ -85,7 +102,7 @@ class Dispatcher:
         self._journal.note_calls({(attempt := self._number(call)): call})
         handle = workflow.start_activity(
             call.args["name"],
-            args=[RawValue(json_payload(data)) for data in inputs],
+            args=[RawValue(clear_payload(data)) for data in inputs],  # That worker has no key.
             task_queue=profile.task_queue,
             schedule_to_start_timeout=timedelta(milliseconds=profile.wait_ms or _BACKSTOP_MS),
             **_options(attempt, [call], 0),
@@ -105,11 +122,19 @@ class Dispatcher:
         return activity_id(call.node_id, self._attempts[call.node_id])
 
 
+def _flight_of(call: Call, pending: asyncio.Future[Any]) -> Flight:
+    is_write = call.effect is not Effect.READ
+    return Flight(
+        [call.node_id], pending, lambda end: [reply_to(end, True)[0]], is_write, call=call
+    )
+
+
 def _options(attempt: str, calls: Sequence[Call], slack_ms: int) -> dict[str, Any]:
     longest_ms = max(call.timeout_ms for call in calls)
+    summary = ", ".join(map(_summary, calls)).encode()[:200].decode(errors="ignore")
     options = {
         "activity_id": attempt,
-        "summary": ", ".join(map(_summary, calls)).encode()[:200].decode(errors="ignore"),
+        "summary": Caption(summary),
         "result_type": RawValue,
         "retry_policy": _ONCE,
         "start_to_close_timeout": timedelta(milliseconds=longest_ms + slack_ms),

@@ -12,12 +12,14 @@ from itertools import islice
 from temporalio import workflow
 
 from dagdefs import limits
-from dagdefs.calls import Call, Effect
+from dagdefs.calls import KEY_MISSING, WITHDRAWN, Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
+from dagdefs.nodes.contract import Reply
 from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
 from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Ending, Failure, RunStatus
+from workflows.captions import Caption, Progress
 from workflows.dispatch import Dispatcher
 from workflows.flights import Flight, timer
 from workflows.journal import Journal
@@ -42,12 +44,14 @@ class Driver:
     def __init__(self, run: RunInput, graph: Graph) -> None:
         self._graph = graph
         self._definition = graph.plan.definition
-        self._scheduler = Scheduler(graph, run.request_id, run.request)
+        self._scheduler = Scheduler(graph, run.request_id, run.request, run.resumption)
         self._journal = Journal(run, graph)
         self._dispatcher = Dispatcher(run, graph.plan, self._journal)
+        self._progress = Progress(len(graph.vertices))
         self._backlog: deque[Event] = deque()
         self._flights: dict[str, Flight] = {}
         self._arrivals: deque[Flight] = deque()
+        self._aborted: set[str] = set()
         self._reads_locally = False
         self._stopped = False
         self._rest: asyncio.Task[None] | None = None
@@ -59,6 +63,7 @@ class Driver:
             self._work()
             ending = None if self._backlog else self._scheduler.ending()
             self._write_journal(is_last=ending is not None)
+            workflow.set_current_details(self._progress.markdown())
             if ending:
                 return ending
             await self._wait()
@@ -74,7 +79,7 @@ class Driver:
             else:
                 return
         self._rested_at = self._scheduler.work, self._dispatcher.bytes
-        self._rest = asyncio.create_task(workflow.sleep(0.001, summary="rest"))
+        self._rest = asyncio.create_task(workflow.sleep(0.001, summary=Caption("rest")))
 
     def _is_tired(self) -> bool:
         steps, size = self._rested_at
@@ -93,7 +98,8 @@ class Driver:
 
     async def _wait(self) -> None:
         if self._alarm is None and (left := self._ms_left()) is not None and left > 0:
-            self._alarm = asyncio.create_task(workflow.sleep(left / 1000, summary="timeout_ms"))
+            alarm = workflow.sleep(left / 1000, summary=Caption("timeout_ms"))
+            self._alarm = asyncio.create_task(alarm)
         while True:
             try:
                 return await workflow.wait_condition(self._has_work)
@@ -141,6 +147,7 @@ class Driver:
     def _fill_backlog(self) -> bool:
         while not self._is_tired() and (event := self._scheduler.next_event()):
             self._backlog.append(event)
+            self._progress.note(event)
         calls = [event for event in self._backlog if isinstance(event, Call)]
         # A local activity would hold a write back, as it does every other command of its task.
         self._reads_locally = (
@@ -162,6 +169,7 @@ class Driver:
             case StartTimer(node_id, ms):
                 self._watch(timer(node_id, ms))
             case Abort(node_id, awaited):
+                self._aborted.add(node_id)
                 flight = self._flights[node_id] if awaited else self._flights.pop(node_id)
                 is_shared = any(self._flights.get(other) is flight for other in flight.node_ids)
                 if flight.can_withdraw and (awaited or not is_shared):
@@ -191,4 +199,13 @@ class Driver:
         for node_id, reply in zip(flight.node_ids, flight.replies(), strict=True):
             if self._flights.get(node_id) is flight:
                 del self._flights[node_id]
-                self._scheduler.deliver(node_id, reply)
+                self._take(node_id, flight, reply)
+
+    def _take(self, node_id: str, flight: Flight, reply: Reply) -> None:
+        """A worker's missing key is no fault of the node's, and costs it no attempt."""
+        if flight.call is None or reply.failure != KEY_MISSING:
+            self._scheduler.deliver(node_id, reply)
+        elif node_id in self._aborted:
+            self._scheduler.deliver(node_id, Reply(failure=WITHDRAWN))
+        else:
+            self._watch(self._dispatcher.start_later(flight.call))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from dagdefs.calls import WITHDRAWN, Call, CallReport, Effect
+from dagdefs.calls import WITHDRAWN, Call, CallReport, Delivery, Effect
 from dagdefs.nodes.contract import OUT, Reply
 from dagdefs.outcomes import Outcome
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
+from dagdefs.resumption import Reused
 from dagdefs.trace import (
     Attempt,
     Echo,
@@ -32,6 +33,10 @@ class AttemptFacts:
     is_ours: bool = True
     ended_at: datetime | None = None
     reply: Reply | None = None
+
+    @property
+    def delivery(self) -> Delivery | None:
+        return self.reply.failure.delivery if self.reply and self.reply.failure else None
 
     def take(self, report: CallReport) -> None:
         """Unlike the events' times, the report's leave out the wait for a worker."""
@@ -60,6 +65,9 @@ class RunFacts:
         """By activity id."""
         self.latest = started_at
         self.ending: Ending | None = None
+        # Known from the start, so that a run that is stopped at once can be resumed in its turn.
+        for node_id, reused in run.resumption.reused.items() if run.resumption else ():
+            self._nodes[node_id] = _NodeFacts(reused.inputs, started_at, started_at, reused)
 
     def add_page(self, page: JournalPage) -> None:
         self._business_key = page.business_key
@@ -98,11 +106,13 @@ class RunFacts:
         }
         trace = self._trace(outcomes)
         request, caller = self._run.request, self._run.caller
-        return RunRecord(execution_id, self._plan, request, trace, self.ending, data, caller)
+        facts = (execution_id, self._plan, request, trace, self.ending, data, caller)
+        return RunRecord(*facts, trace_context=self._run.trace_context)
 
     def _trace(self, outcomes: dict[str, Outcome]) -> Trace:
         ending = self.ending or Ending(status=RunStatus.RUNNING)
         written = {node["id"]: node for node in self._plan.definition.nodes}
+        resumption = self._run.resumption
         return Trace(
             request_id=self._run.request_id,
             flow=self._plan.flow,
@@ -114,6 +124,8 @@ class RunFacts:
             business_key=self._business_key,
             error=ending.error,
             skipped_slots=ending.skipped_slots,
+            resumed_from=resumption.resumed_from if resumption else None,
+            first_request_id=resumption.first_request_id if resumption else None,
             nodes=tuple(
                 self._node_trace(outcomes[node_id], written[node_id], layer)
                 for layer, node_ids in enumerate(self._plan.layers)
@@ -184,6 +196,8 @@ class RunFacts:
             duration_ms=_ms(started_at, ended_at) if started_at and ended_at else None,
             attempts=attempts or None,
             evidence=outcome.evidence,
+            reused=isinstance(outcome, Reused) or None,
+            settled=(isinstance(outcome, Reused) and outcome.is_settled) or None,
         )
 
     def _attempt(self, attempt: AttemptFacts, given_up_at: datetime | None) -> Attempt:
@@ -199,12 +213,15 @@ class RunFacts:
 
     def _data(self, node: _NodeFacts, outcome: Outcome, implied: dict[str, str]) -> NodeData:
         sent = [self.calls[it.activity_id] for it in node.attempts if it.activity_id in self.calls]
+        sent += outcome.calls if isinstance(outcome, Reused) else ()
         reply = node.attempts[-1].reply if outcome.echo is Echo.REPLY else None
         return NodeData(
             inputs=implied if node.inputs is None else node.inputs,
             calls=tuple({call.idempotency_key: call for call in sent}.values()),
+            delivery=node.attempts[-1].delivery if node.attempts else None,
             output=reply.value if reply else outcome.output,
             echo=None if reply else outcome.echo,
+            dropped=outcome.dropped,
         )
 
 

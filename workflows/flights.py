@@ -9,7 +9,9 @@ from temporalio import workflow
 from temporalio.api.common.v1 import Payload
 from temporalio.exceptions import CancelledError
 
+from dagdefs.calls import Call
 from dagdefs.nodes.contract import Reply
+from workflows.captions import Caption
 
 End = Payload | BaseException
 
@@ -23,6 +25,8 @@ class Flight:
     is_write: bool = False
     is_local: bool = False
     can_withdraw: bool = True
+    call: Call | None = None
+    """Set for our own activity, which a worker with no key hands back unsent."""
 
     def replies(self) -> Sequence[Reply]:
         if self.pending.cancelled():
@@ -34,5 +38,5 @@ class Flight:
 
 
 def timer(node_id: str, ms: int) -> Flight:
-    sleeping = asyncio.create_task(workflow.sleep(ms / 1000, summary=node_id))
+    sleeping = asyncio.create_task(workflow.sleep(ms / 1000, summary=Caption(node_id)))
     return Flight([node_id], sleeping, lambda _: [Reply()])

@@ -22,6 +22,8 @@ class Journal:
         """Until it has, the next page can wait: the activities' own events say as much."""
 
     def note_outcome(self, outcome: Outcome) -> None:
+        if self._run.resumption and outcome.node_id in self._run.resumption.reused:
+            return  # The run's input has it.
         self._outcomes.append((workflow.time_ns() // 1_000_000, outcome))
         self.has_news |= not self._is_evident(outcome)
         if outcome.message is not None and outcome.status is NodeStatus.OK:
@@ -33,7 +35,8 @@ class Journal:
 
     def note_business_key(self, key: str) -> None:
         self.business_key, self.has_news = key, True
-        workflow.upsert_search_attributes([BUSINESS_KEY.value_set(key)])
+        if self._run.indexes_key:
+            workflow.upsert_search_attributes([BUSINESS_KEY.value_set(key)])
 
     def flush(self) -> None:
         page = JournalPage(

@@ -4,6 +4,7 @@ from temporalio.common import SearchAttributeKey
 
 from dagdefs.calls import Call, RunData
 from dagdefs.outcomes import Outcome
+from dagdefs.resumption import Resumption
 from dagdefs.trace import Ending, Request
 
 WORKFLOW_TYPE = "Flow"
@@ -25,6 +26,10 @@ class RunInput(RunData):
     """Known at the start if it comes from the request alone."""
     caller: str | None = None
     """Who started it, for the audit log."""
+    indexes_key: bool = True
+    """Whether the business key may become a search attribute, which no codec or mask covers."""
+    trace_context: dict[str, str] = {}
+    resumption: Resumption | None = None
 
 
 class JournalPage(RunData):

@@ -1,8 +1,6 @@
-"""How values cross Temporal: as plain JSON, or as a claim on the blob store when they are large."""
+"""How values cross Temporal: as JSON, labelled for the codec to store or to leave readable."""
 
-import asyncio
 import functools
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +14,6 @@ from temporalio.converter import (
     DefaultFailureConverter,
     DefaultPayloadConverter,
     EncodingPayloadConverter,
-    PayloadCodec,
     PayloadConverter,
 )
 
@@ -25,9 +22,9 @@ from dagdefs.calls import RunData
 from dagdefs.plan import Plan
 from dagdefs.values import dump_json
 from workflows.blobs import BlobStore
-
-JSON = b"json/plain"
-_OWNER = "tracewalk-blob-of"
+from workflows.captions import Caption
+from workflows.codec import BLOB_OF, CLEAR, JSON, Codec, EncryptingCodec
+from workflows.keys import Keyring, MissingKey
 
 
 def inline_bytes(plan: Plan) -> int:
@@ -39,8 +36,13 @@ def json_payload(data: bytes, run: RunData | None = None) -> Payload:
     """With `run`, a large payload is labelled for the codec to store."""
     payload = Payload(metadata={"encoding": JSON}, data=data)
     if run and len(data) > run.inline_bytes:
-        payload.metadata[_OWNER] = run.request_id.encode()
+        payload.metadata[BLOB_OF] = run.request_id.encode()
     return payload
+
+
+def clear_payload(data: bytes) -> Payload:
+    """It is never encrypted."""
+    return Payload(metadata={"encoding": JSON, CLEAR: b""}, data=data)
 
 
 def pack(value: RunData) -> Payload:
@@ -52,8 +54,10 @@ def unpack_plan(packed: bytes) -> Plan:
     return Plan.model_validate_json(packed)
 
 
-def data_converter(blobs: BlobStore) -> DataConverter:
-    return DataConverter(_Converter, _BlobCodec(blobs), _Failures)
+def data_converter(blobs: BlobStore, keys: Keyring | None = None) -> DataConverter:
+    if keys:
+        return DataConverter(_Converter, EncryptingCodec(blobs, keys), _EncryptedFailures)
+    return DataConverter(_Converter, Codec(blobs, Keyring()), _Failures)
 
 
 class _RunDataConverter(EncodingPayloadConverter):
@@ -64,6 +68,8 @@ class _RunDataConverter(EncodingPayloadConverter):
         return JSON.decode()
 
     def to_payload(self, value: Any) -> Payload:
+        if isinstance(value, Caption):
+            return clear_payload(dump_json(str(value)))
         return pack(value) if isinstance(value, RunData) else json_payload(dump_json(value))
 
     def from_payload(self, payload: Payload, type_hint: type | None = None) -> Any:
@@ -93,26 +99,17 @@ class _Failures(DefaultFailureConverter):
         return super().from_failure(failure, _Unopened())
 
 
-class _BlobCodec(PayloadCodec):
-    """Swaps a labelled payload's data for its digest."""
+class _EncryptedFailures(_Failures):
+    """Moves messages and stack traces into a payload, where the codec finds them."""
 
-    def __init__(self, blobs: BlobStore) -> None:
-        self._blobs = blobs
+    def __init__(self) -> None:
+        super().__init__(encode_common_attributes=True)
 
-    async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
-        return [await self._store(it) if _OWNER in it.metadata else it for it in payloads]
-
-    async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
-        return [await self._fetch(it) if _OWNER in it.metadata else it for it in payloads]
-
-    async def _store(self, payload: Payload) -> Payload:
-        data = payload.data
-        digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
-        await self._blobs.put(payload.metadata[_OWNER].decode(), digest, data)
-        return Payload(
-            metadata=payload.metadata, data=dump_json({"blob": digest, "bytes": len(data)})
-        )
-
-    async def _fetch(self, claim: Payload) -> Payload:
-        digest = pydantic_core.from_json(claim.data)["blob"]
-        return json_payload(await self._blobs.get(claim.metadata[_OWNER].decode(), digest))
+    def to_failure(
+        self, exception: BaseException, payload_converter: PayloadConverter, failure: Failure
+    ) -> None:
+        # This worker's own key may be one that no other has.
+        if isinstance(exception, MissingKey) or isinstance(exception.__cause__, MissingKey):
+            _Failures().to_failure(exception, payload_converter, failure)
+        else:
+            super().to_failure(exception, payload_converter, failure)

@@ -4,10 +4,19 @@ from temporalio import exceptions
 from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
 
-from dagdefs.calls import WITHDRAWN, WORKER_LOST, CallFailure, CallReport, Delivery, ReadReport
+from dagdefs.calls import (
+    KEY_MISSING,
+    WITHDRAWN,
+    WORKER_LOST,
+    CallFailure,
+    CallReport,
+    Delivery,
+    ReadReport,
+)
 from dagdefs.errors import FlowError, shorten
 from dagdefs.nodes.contract import Reply
 from dagdefs.values import parse_json
+from workflows.keys import MissingKey
 
 _NO_WORKER = CallFailure(
     code="no_worker",
@@ -31,6 +40,8 @@ def reply_to(end: Payload | BaseException, is_ours: bool) -> tuple[Reply, CallRe
         return Reply(failure=WITHDRAWN), None
     if not is_ours:
         return _outside_result(end) if isinstance(end, Payload) else _outside_error(end), None
+    if _was_not_decrypted(end):
+        return Reply(failure=KEY_MISSING), None
     if isinstance(end, exceptions.ApplicationError) and end.details:
         detail: RawValue = end.details[0]
         end = detail.payload
@@ -47,6 +58,12 @@ def replies_to_reads(end: Payload | BaseException, count: int) -> list[Reply]:
     data = end.data
     reports = ReadReport.model_validate_json(data).reports.values()
     return [Reply(report.value, report.failure, len(data) // count) for report in reports]
+
+
+def _was_not_decrypted(end: Payload | BaseException) -> bool:
+    """An activity decrypts nothing but its input, so it had not begun."""
+    cause = end.cause if isinstance(end, exceptions.ApplicationError) else None
+    return isinstance(cause, exceptions.ApplicationError) and cause.type == MissingKey.__name__
 
 
 def _outside_result(payload: Payload) -> Reply:

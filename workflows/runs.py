@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -20,11 +21,14 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from dagdefs import limits
+from dagdefs.indexing import may_index
 from dagdefs.ledger import render_business_key
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
+from dagdefs.resumption import Resumption
 from dagdefs.templates import Text
 from dagdefs.trace import Ending, Request
+from workflows.captions import Caption, about_run
 from workflows.history import HistoryReader, ending_of
 from workflows.messages import BUSINESS_KEY, FLOW_NAME, FLOW_VERSION, WORKFLOW_TYPE, RunInput
 from workflows.payloads import inline_bytes, json_payload
@@ -51,24 +55,47 @@ def temporal_errors() -> Iterator[None]:
         raise TemporalUnavailable(error.message) from error
 
 
+@dataclass(frozen=True)
+class Disclosure:
+    """What Temporal is told of a run in the clear, besides names and codes."""
+
+    canvas_url: str | None = None
+    business_keys: bool = True
+    descriptions: bool = True
+
+
 class Runs:
     """A run's workflow id is its request id."""
 
-    def __init__(self, client: Client, task_queue: str) -> None:
+    def __init__(
+        self, client: Client, task_queue: str, disclosure: Disclosure | None = None
+    ) -> None:
         self.client = client
+        self._disclosure = disclosure or Disclosure()
         self.task_queue = task_queue
 
     async def start(
-        self, request_id: str, plan: Plan, version: int, request: Request, caller: str | None = None
+        self,
+        request_id: str,
+        plan: Plan,
+        version: int,
+        request: Request,
+        caller: str | None = None,
+        resumption: Resumption | None = None,
+        trace_context: dict[str, str] | None = None,
     ) -> str | None:
         """Gives the new execution's id, or None if this request has been started already."""
+        key, told = _business_key(plan, request), self._disclosure
         run = RunInput(
             request_id=request_id,
             inline_bytes=inline_bytes(plan),
             version=version,
             request=request,
-            business_key=_business_key(plan, request),
+            business_key=key,
+            indexes_key=told.business_keys and may_index(plan, request, key),
+            trace_context=trace_context or {},
             caller=caller,
+            resumption=resumption,
         )
         with temporal_errors(), contextlib.suppress(WorkflowAlreadyStartedError):
             handle = await self.client.start_workflow(
@@ -80,7 +107,10 @@ class Runs:
                 run_timeout=_backstop(plan),
                 task_timeout=_task_timeout(plan),
                 search_attributes=_search_attributes(plan, run),
-                static_summary=f"{plan.flow[:45]} v{version}",
+                static_summary=Caption(f"{plan.flow[:45]} v{version}"),
+                static_details=about_run(
+                    request_id, plan, version, told.canvas_url, told.descriptions
+                ),
                 request_eager_start=True,
                 rpc_timeout=PROMPTLY,
             )
@@ -161,7 +191,7 @@ def _search_attributes(plan: Plan, run: RunInput) -> TypedSearchAttributes:
         SearchAttributePair(FLOW_NAME, plan.flow),
         SearchAttributePair(FLOW_VERSION, run.version),
     ]
-    if run.business_key:
+    if run.business_key and run.indexes_key:
         pairs.append(SearchAttributePair(BUSINESS_KEY, run.business_key))
     return TypedSearchAttributes(pairs)
 

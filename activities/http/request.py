@@ -11,6 +11,7 @@ from yarl import URL
 
 from activities.http.config import HttpConfig, is_http_url
 from activities.secret import Secret, misconfigured
+from activities.spans import TRACE_HEADERS
 from dagdefs.calls import Call, CallError, Delivery
 from dagdefs.values import dump_json
 
@@ -34,6 +35,7 @@ def build_request(config: HttpConfig, call: Call) -> Request:
     for name, value in config.headers.items():
         headers[name] = header_value(name, value.reveal())
     headers["Idempotency-Key"] = call.idempotency_key
+    headers.update(TRACE_HEADERS.get())
     body = None
     if "body" in args:
         body = dump_json(args["body"])

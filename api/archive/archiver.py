@@ -4,7 +4,10 @@ import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 
+from opentelemetry.trace import Tracer
+
 from api.archive import backlog
+from api.archive.announcing import announce
 from api.archive.packing import Entry, pack
 from api.archive.writing import not_yet_kept, write_entries
 from api.metrics import Metrics
@@ -21,10 +24,13 @@ _BATCH_BYTES = 8 * limits.MIB
 
 
 class Archiver:
-    def __init__(self, database: Database, runs: Runs, metrics: Metrics) -> None:
+    def __init__(
+        self, database: Database, runs: Runs, metrics: Metrics, tracer: Tracer | None
+    ) -> None:
         self._database = database
         self._runs = runs
         self._metrics = metrics
+        self._tracer = tracer
 
     async def keep_missing(self, executions: Sequence[Execution]) -> None:
         if executions:
@@ -55,7 +61,8 @@ class Archiver:
     async def give_up(self, execution: Execution) -> None:
         if await self._database.write(lambda session: backlog.give_up(session, execution)):
             self._metrics.lost.inc()
-            logger.error("Temporal deleted the run %s before it was read.", execution.request_id)
+            about = {"request_id": execution.request_id}
+            logger.error("Temporal deleted a run before it was read.", extra=about)
 
     async def _read_batch(self, waiting: Iterator[Execution]) -> dict[Execution, Entry | Exception]:
         outcomes: dict[Execution, Entry | Exception] = {}
@@ -91,7 +98,9 @@ class Archiver:
                 return dict.fromkeys(entries, error)
             pairs = list(entries.items())
             return await self._write(dict(pairs[::2])) | await self._write(dict(pairs[1::2]))
-        self._metrics.archived.inc(added)
+        self._metrics.archived.inc(len(added))
+        for run in filter(None, (entry.closed for entry in added)):
+            announce(run, self._metrics, self._tracer)
         return {}
 
     async def _check_for_outage(self, errors: dict[Execution, Exception]) -> None:
@@ -103,6 +112,7 @@ class Archiver:
     async def _set_aside(self, execution: Execution, error: Exception) -> None:
         if isinstance(error, RunNotFound):
             return await self.give_up(execution)
-        logger.warning("Cannot archive %s yet: %s", execution.request_id, type(error).__name__)
+        about = {"request_id": execution.request_id}
+        logger.warning("Cannot archive a run yet: %s", type(error).__name__, extra=about)
         queue = self._runs.task_queue
         return await self._database.write(lambda it: backlog.put_off(it, execution, queue, error))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from api.archive.announcing import ClosedRun
 from api.audit.canonical import canonical, digest
 from api.audit.events import Kind
 from api.audit.parts import Part
@@ -40,6 +41,7 @@ class Entry:
     plan: bytes = b""
     parts: list[Row] = field(default_factory=list)
     branches: list[str] = field(default_factory=list)
+    closed: ClosedRun | None = None
 
     @property
     def size(self) -> int:
@@ -69,7 +71,7 @@ def pack(record: RunRecord) -> Entry:
         "size": len(trace) + sum(len(part["data"]) for part in parts),
     }
     branches = [searchable(f"{node}:{port}") for node, port in record.trace.branch_taken.items()]
-    return Entry(run, event, plan, parts, branches)
+    return Entry(run, event, plan, parts, branches, ClosedRun.of(record))
 
 
 def unpack(event: EventRow, plan: bytes, parts: Mapping[str, bytes]) -> RunRecord:

@@ -28,8 +28,8 @@ def not_yet_kept(session: Session, executions: Sequence[Execution]) -> list[Exec
     return [it for it in executions if it.execution_id not in kept]
 
 
-def write_entries(session: Session, entries: Sequence[Entry]) -> int:
-    """Gives how many executions were new to the archive."""
+def write_entries(session: Session, entries: Sequence[Entry]) -> list[Entry]:
+    """Gives the closed executions that were new to the archive."""
     # Every writer locks its runs first, and in the same order, so none can deadlock.
     entries = sorted(entries, key=lambda it: it.run["request_id"])
     _write_lines(session, entries)
@@ -41,7 +41,7 @@ def write_entries(session: Session, entries: Sequence[Entry]) -> int:
             session.connection().execute(sa.insert(table), rows)
     done = [it.run["execution_id"] for it in entries]
     session.exec(delete(UnreadRow).where(col(UnreadRow.execution_id).in_(done)))
-    return len(added)
+    return [closed[execution_id] for execution_id in added]
 
 
 def write_sightings(session: Session, lines: Sequence[Row]) -> None:

@@ -14,6 +14,7 @@ from api.runs.schemas import RunState
 from api.services import Services, Using
 from dagdefs import limits
 from dagdefs.values import parse_json
+from workflows.keys import MissingKey
 
 DEFAULT_WAIT_S = 30
 LONGEST_WAIT_S = 3600
@@ -97,7 +98,7 @@ async def _run(
 ) -> Response:
     run = await starting.start(using, submission, key)
     if seconds := _seconds_to_wait(",".join(prefer or ())):
-        with contextlib.suppress(TimeoutError):
+        with contextlib.suppress(TimeoutError, MissingKey):  # An error would invite a resend.
             async with using.waits.up_to(seconds):
                 return answers.respond(run, await wait_for_ending(using, run))
     return answers.still_running(run.request_id)

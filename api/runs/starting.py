@@ -17,6 +17,7 @@ from api.flows.runnable import Runnable
 from api.runs import idempotency
 from api.runs.idempotency import KeyRow
 from api.services import Services
+from api.spans import start_span
 from api.store.database import DatabaseUnavailable
 from dagdefs.plan import Plan
 from dagdefs.trace import Request
@@ -118,11 +119,16 @@ async def _launch(
 ) -> Accepted:
     request = submission.request_for(runnable.plan)
     plan, version, caller = runnable.plan, runnable.version, submission.caller
-    starting = using.runs.start(request_id, plan, version, request, caller)
     try:
-        execution_id = await using.temporal.watch(starting)
+        with start_span(using.tracer, plan.flow, request_id, submission.headers) as context:
+            starting = using.runs.start(
+                request_id, plan, version, request, caller, trace_context=context
+            )
+            execution_id = await using.temporal.watch(starting)
     except TemporalUnavailable as error:
-        logger.warning("Temporal did not confirm the start of %s: %s", request_id, error)
+        logger.warning(
+            "Temporal did not confirm a start: %s", error, extra={"request_id": request_id}
+        )
         raise ApiError(503, "unavailable", _UNCONFIRMED, request_id=request_id) from None
     if execution_id is None:
         return Accepted(request_id, plan)

@@ -47,9 +47,10 @@ async def test_a_failure_is_final_quiet_and_free_of_its_causes(dial, caplog):
     assert (error.type, error.message, error.non_retryable) == ("no_stock", "Sold out.", True)
     assert error.category is ApplicationErrorCategory.BENIGN
     assert (error.__cause__, error.__context__) == (None, None)
-    assert caplog.messages == [
-        "Call failed with no_stock (run run-1, node n, adapter A): Sold out."
-    ]
+    [logged] = caplog.records
+    assert logged.message == "A call failed: Sold out."
+    where = (logged.request_id, logged.node, logged.adapter, logged.code)
+    assert where == ("run-1", "n", "A", "no_stock")
 
 
 async def test_an_unknown_adapter_is_refused(dial):

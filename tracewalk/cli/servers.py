@@ -31,7 +31,8 @@ def dev(
     from tracewalk.settings import read_settings
 
     settings = read_settings(data_dir=data_dir, adapters=adapters)
-    run_until_stopped(run_dev(settings, DevOptions(port, temporal_port, ui_port, flows, worker)))
+    options = DevOptions(port, temporal_port, ui_port, flows, worker)
+    run_until_stopped(run_dev(settings, options), settings.log_format or "text")
 
 
 @app.command()
@@ -45,7 +46,8 @@ def serve(
     from tracewalk.serve import run_server
     from tracewalk.settings import read_settings
 
-    run_until_stopped(run_server(read_settings(adapters=adapters), host, port))
+    settings = read_settings(adapters=adapters)
+    run_until_stopped(run_server(settings, host, port), settings.log_format or "json")
 
 
 @app.command()
@@ -65,4 +67,5 @@ def worker(data_dir: DataDir = None, adapters: AdaptersFile = None) -> None:
     from tracewalk.settings import read_settings
     from tracewalk.worker import run_worker
 
-    run_until_stopped(run_worker(read_settings(data_dir=data_dir, adapters=adapters)))
+    settings = read_settings(data_dir=data_dir, adapters=adapters)
+    run_until_stopped(run_worker(settings), settings.log_format or "json")

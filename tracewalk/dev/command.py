@@ -33,6 +33,8 @@ async def run_dev(settings: Settings, options: DevOptions) -> None:
         loading = asyncio.create_task(
             asyncio.to_thread(importlib.import_module, "tracewalk.wiring")
         )
+        url = f"http://{LOOPBACK}:{options.port}"
+        settings = settings.model_copy(update={"public_url": settings.public_url or url})
         temporal = None
         if settings.temporal_address is None:
             temporal = await _start_temporal(stack, settings, options)
@@ -54,7 +56,7 @@ async def run_dev(settings: Settings, options: DevOptions) -> None:
         if options.has_worker:
             await stack.enter_async_context(wiring.working(settings, services, adapters))
         await stack.enter_async_context(wiring.serving(services, listener))
-        _welcome(settings, f"http://{LOOPBACK}:{options.port}", has_examples=bool(examples))
+        _welcome(settings, url, has_examples=bool(examples))
         await (temporal.wait() if temporal else forever())
         assert temporal is not None
         raise temporal.failure("has stopped")
@@ -69,6 +71,7 @@ async def _start_temporal(
         port=options.temporal_port,
         ui_port=options.ui_port,
         search_attributes=SEARCH_ATTRIBUTES,
+        codec_url=f"http://{LOOPBACK}:{options.port}/v1/codec",
     )
     return await stack.enter_async_context(server)
 

@@ -85,6 +85,7 @@ async def temporal_server(
     port: int,
     ui_port: int | None,
     search_attributes: Mapping[str, str],
+    codec_url: str | None = None,
 ) -> AsyncIterator[TemporalServer]:
     """Run a server on loopback that keeps its state in `data_dir`. No `ui_port`, no UI."""
     with _open_log(data_dir) as log:
@@ -92,6 +93,7 @@ async def temporal_server(
         _check_ports(port, ui_port)
         _discard_unfinished_database(data_dir)
         arguments = _arguments(port, ui_port, search_attributes)
+        arguments += [f"--ui-codec-endpoint={codec_url}"] if codec_url else []
         with _launch(binary, arguments, log, data_dir) as process:
             server = TemporalServer(port, ui_port, data_dir / LOG, process)
             await _until_ready(server, search_attributes)

@@ -3,15 +3,11 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from temporalio.api.enums.v1 import IndexedValueType
-from temporalio.api.operatorservice.v1 import (
-    AddSearchAttributesRequest,
-    ListSearchAttributesRequest,
-)
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
 from tracewalk.dev.ports import LOOPBACK, is_listening
+from tracewalk.namespace import add_missing
 
 _RPC_TIMEOUT = timedelta(seconds=2)
 
@@ -22,28 +18,12 @@ async def is_ready(port: int, search_attributes: Mapping[str, str]) -> bool:
         return False
     try:
         client = await Client.connect(f"{LOOPBACK}:{port}")
-        await _add_missing(client, search_attributes)
+        # The server's own flag registers attributes only in a new database.
+        await add_missing(client, search_attributes)
         await _reach_history(client)
     except (RuntimeError, RPCError):  # The SDK reports a failed connection as a RuntimeError.
         return False
     return True
-
-
-async def _add_missing(client: Client, search_attributes: Mapping[str, str]) -> None:
-    """The server's own flag registers attributes only in a new database."""
-    operator = client.operator_service
-    known = await operator.list_search_attributes(
-        ListSearchAttributesRequest(namespace=client.namespace), timeout=_RPC_TIMEOUT
-    )
-    missing = {
-        name: IndexedValueType.Value(f"INDEXED_VALUE_TYPE_{kind.upper()}")
-        for name, kind in search_attributes.items()
-        if name not in known.custom_attributes
-    }
-    if missing:
-        await operator.add_search_attributes(
-            AddSearchAttributesRequest(namespace=client.namespace, search_attributes=missing)
-        )
 
 
 async def _reach_history(client: Client) -> None:

@@ -1,0 +1,36 @@
+"""Commands that prepare Temporal."""
+
+import typer
+
+app = typer.Typer()
+temporal = typer.Typer(help="Prepare a Temporal server.", no_args_is_help=True)
+app.add_typer(temporal, name="temporal")
+
+
+@temporal.command()
+def register() -> None:
+    """Add the search attributes to TRACEWALK_TEMPORAL_NAMESPACE. It is harmless to repeat."""
+    import asyncio
+
+    from tracewalk.connecting import connect
+    from tracewalk.namespace import register_attributes
+    from tracewalk.settings import read_settings
+
+    settings = read_settings()
+
+    async def add() -> list[str]:
+        return await register_attributes(await connect(settings))
+
+    added = asyncio.run(add())
+    print(f"Added {', '.join(added)}." if added else "Every search attribute is there already.")
+
+
+@temporal.command()
+def new_key() -> None:
+    """Print a new entry for TRACEWALK_ENCRYPTION_KEYS."""
+    import base64
+    import secrets
+    from datetime import UTC, datetime
+
+    key_id = f"{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(2)}"
+    print(f"{key_id}:{base64.b64encode(secrets.token_bytes(32)).decode()}")
