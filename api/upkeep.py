@@ -8,6 +8,7 @@ from api.access import keys, oidc
 from api.archive.housekeeping import tidy
 from api.archive.sweep import DELAYS_S, Sweep
 from api.chores import OUTAGES, repeat
+from api.resumes.bulk import work_on_jobs
 from api.services import Services
 
 
@@ -19,6 +20,7 @@ async def keeping_up(using: Services) -> AsyncIterator[None]:
     chores = [
         repeat("Sealing", using.sealer.keep_up, 1),
         repeat("Housekeeping", lambda: tidy(using), 3600),
+        repeat("Resuming in bulk", lambda: work_on_jobs(using), 0.5),
         repeat("Archiving", using.recent.write_behind, 0),
         repeat("The archive's backlog", using.archiver.retry_backlog, 1),
         *(repeat("The archive's sweep", sweep.advance, sweep.pause_s) for sweep in sweeps),

@@ -8,6 +8,7 @@ from dagdefs.calls import Call, Effect
 from dagdefs.errors import FlowError
 from dagdefs.graph import Vertex
 from dagdefs.nodes.contract import ANY_NAME, OUT, PortType, Reply, Result, Sleep, Steps
+from dagdefs.resumption import Reused
 from dagdefs.scope import BYTES_PER_STEP, Scope
 from dagdefs.trace import Echo
 from dagdefs.values import type_name, weigh, weigh_wrapped
@@ -18,12 +19,13 @@ Progress = Call | Sleep | Result | FlowError
 
 
 class Execution:
-    def __init__(self, vertex: Vertex, scope: Scope) -> None:
+    def __init__(self, vertex: Vertex, scope: Scope, reused: Reused | None = None) -> None:
         self.vertex = vertex
         self.scope = scope
         self.waiting_on: Call | Sleep | None = None
         self.size = 0
         """Bytes that its latest step took in or built."""
+        self._reused = reused
         self._steps: Steps | None = None
         self._counted = 0
 
@@ -55,6 +57,8 @@ class Execution:
 
     def _begin(self) -> Call | Sleep | Result:
         node = self.vertex.node
+        if self._reused:
+            return self._reused.replay(node, self.scope)
         if (takes := node.input_type()) not in (None, PortType.ANY):
             for key, value in self.scope.inputs.items():
                 if type_name(value) != takes:

@@ -33,6 +33,11 @@ class Explainer:
         self._nodes = {node.node_id: node for node in trace.nodes}
 
     def why(self, node: NodeTrace) -> str:
+        if node.settled:
+            return "Not sent again: an operator found that it had happened, and gave its result."
+        return f"Reused from the earlier run. {self._why(node)}" if node.reused else self._why(node)
+
+    def _why(self, node: NodeTrace) -> str:
         match node.status:
             case NodeStatus.PENDING:
                 return "Has not started yet."

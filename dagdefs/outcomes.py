@@ -18,6 +18,8 @@ class Outcome(Model):
     message: str | None = None
     port: str | None = None
     """The way that a router went."""
+    dropped: bool = False
+    """It fired no port, as a filter may."""
     evidence: dict[str, Json] | None = None
     inputs: dict[str, str] | None = None
     """Given once, by the first outcome of a node that ran."""

@@ -6,7 +6,8 @@
         scheduler.deliver(node_id, reply)  # Once something has finished.
 
 A node is undecided until its connections have marks, then held if it is a call that must wait its
-turn, then running, then settled. It settles exactly once.
+turn, then running, then settled. It settles exactly once. One that a resumed run reuses settles as
+soon as it is decided, so all of those have before any call starts.
 """
 
 import heapq
@@ -24,6 +25,7 @@ from dagdefs.joins import Mark, State, judge, leaving
 from dagdefs.ledger import Ledger
 from dagdefs.nodes.contract import Join, Reply, Result, Sleep
 from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
+from dagdefs.resumption import Resumption
 from dagdefs.trace import Ending, Failure, NodeStatus, Request, RunStatus, SkipReason
 from dagdefs.values import too_large
 
@@ -32,11 +34,15 @@ _STEPS_PER_NODE = 50
 
 
 class Scheduler:
-    def __init__(self, graph: Graph, request_id: str, request: Request) -> None:
-        self.ledger = Ledger(graph, request_id, request)
+    def __init__(
+        self, graph: Graph, request_id: str, request: Request, resumption: Resumption | None = None
+    ) -> None:
+        first_request_id = resumption.first_request_id if resumption else request_id
+        self.ledger = Ledger(graph, first_request_id, request)
         self.work = 0
         """Steps spent so far, the same on every replay. One is about a microsecond."""
         self._graph = graph
+        self._reused = resumption.reused if resumption else {}
         self._events: deque[Event] = deque()
         self._marks: dict[Edge, Mark] = {}
         self._verdicts: dict[Vertex, Mark] = {}
@@ -95,7 +101,7 @@ class Scheduler:
             self._fail(vertex, verdict.failure)
         elif verdict.state is not State.LIVE:
             self._skip(vertex, verdict)
-        elif vertex.node.waits == "call":
+        elif vertex.node.waits == "call" and vertex.node.id not in self._reused:
             heapq.heappush(self._held, vertex.index)
         else:
             self._begin(vertex)
@@ -123,12 +129,12 @@ class Scheduler:
     def _begin(self, vertex: Vertex) -> None:
         if vertex in self._settled:
             return
-        verdict = self._verdicts[vertex]
-        if self._halted:
+        verdict, reused = self._verdicts[vertex], self._reused.get(vertex.node.id)
+        if self._halted and not reused:
             self._skip(vertex, verdict.dead(SkipReason.RUN_FAILED, self.ledger.culprit()))
             return
         scope = self.ledger.scope_for(vertex, self._live_inputs(vertex), verdict.failure)
-        execution = self._running[vertex] = Execution(vertex, scope)
+        execution = self._running[vertex] = Execution(vertex, scope, reused)
         if vertex.node.waits == "call":
             self._calls_by_layer[vertex.layer] += 1
         self._proceed(execution, execution.advance())
@@ -180,6 +186,7 @@ class Scheduler:
             reason=reason,
             message=result.message,
             port=result.port if vertex.is_router else None,
+            dropped=result.port is None,
             evidence=result.evidence,
             output=None if echo else result.value,
             echo=echo,
@@ -235,10 +242,15 @@ class Scheduler:
         self._unmarked[target.index] -= 1
         if target in self._race_winners:
             return
-        if target.node.join is Join.FIRST and mark.state is State.LIVE:
+        if target.node.join is Join.FIRST and mark.state is State.LIVE and self._may_win(edge):
             self._race_winners[target] = edge
         if target in self._race_winners or not self._unmarked[target.index]:
             heapq.heappush(self._decidable, target.index)
+
+    def _may_win(self, edge: Edge) -> bool:
+        """A race that is reused goes to the same input again."""
+        race = self._reused.get(edge.target.node.id)
+        return race is None or edge.source.key in (race.inputs or ())
 
     # Stopping what is no longer wanted
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
-from dagdefs.calls import Call
+from dagdefs.calls import Call, Delivery
 from dagdefs.model import Model, Omittable
 from dagdefs.values import Json
 
@@ -100,6 +100,10 @@ class NodeTrace(Model):
     attempts: Omittable[tuple[Attempt, ...]] = None
     evidence: Omittable[dict[str, Json]] = None
     """What a predicate compared."""
+    reused: Omittable[bool] = None
+    """It did not run: its outcome is that of the run which this one resumes."""
+    settled: Omittable[bool] = None
+    """Its backend's answer was lost, and an operator gave the result."""
 
 
 class Trace(Model):
@@ -117,6 +121,11 @@ class Trace(Model):
     business_key: Omittable[str] = None
     error: Omittable[Failure] = None
     skipped_slots: tuple[str, ...] = ()
+    resumed_from: Omittable[str] = None
+    first_request_id: Omittable[str] = None
+    """Of a resumed run: where its chain of resumes began."""
+    resumed_by: Omittable[str] = None
+    """It comes about after the trace is sealed, so an export has it as a `resume` event."""
     nodes: tuple[NodeTrace, ...]
 
 
@@ -135,5 +144,8 @@ class NodeData(Model):
     """Its live primary inputs: each node's id, by the key that a merge would give it."""
     calls: tuple[Call, ...] = ()
     """What it sent: once for its own adapter, and once for each fallback that it tried."""
+    delivery: Omittable[Delivery] = None
+    """Set if its last attempt failed."""
     output: Json = None
     echo: Omittable[Echo] = None
+    dropped: bool = False

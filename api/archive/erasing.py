@@ -5,6 +5,7 @@ from sqlmodel import Session, col, delete, select, update
 from api.archive.tables import PartRow, RunRow
 from api.audit.events import Kind, Subject, record_event
 from api.audit.tables import EventRow
+from api.resumes.links import forget_settlements
 from api.runs import idempotency
 from api.store.database import Lock, take_lock
 
@@ -21,6 +22,7 @@ def erase(session: Session, request_id: str, actor: str, reason: str | None) -> 
     session.exec(delete(PartRow).where(col(PartRow.event_id).in_(events)))
     session.exec(update(EventRow).where(is_of_run).values(business_key=None))
     idempotency.forget_request(session, request_id)
+    forget_settlements(session, request_id)
     record_event(
         session, Kind.ERASE, actor, Subject(run.flow, run.version, request_id), reason=reason
     )

@@ -16,6 +16,7 @@ from api.audit.schemas import AuditEvent, EventList
 from api.audit.tables import EventRow
 from api.errors import ApiError
 from api.flows.schemas import MAX_VERSION
+from api.resumes import links
 from api.runs.schemas import RunList, RunSummary
 from dagdefs.model import Model
 from dagdefs.trace import RunStatus
@@ -79,9 +80,13 @@ def find_runs(session: Session, filters: RunFilters, caller: str | None = None) 
         query = _that_took(filters.branch, query, RunRow)
         order = _Order(BranchRow.started_at, RunRow.request_id)
     rows, cursor = _page(session, query, order, filters)
-    return RunList(
-        runs=[RunSummary.model_validate(it, extra="ignore") for it in rows], next_cursor=cursor
-    )
+    runs = {row["request_id"]: dict(row) for row in rows}
+    for link in links.touching(session, runs.keys()):
+        runs.get(link.resumed_by, {})["resumed_from"] = link.resumed_from
+        if link.has_started:
+            runs.get(link.resumed_from, {})["resumed_by"] = link.resumed_by
+    shown = [RunSummary.model_validate(run, extra="ignore") for run in runs.values()]
+    return RunList(runs=shown, next_cursor=cursor)
 
 
 def find_events(session: Session, filters: EventFilters) -> EventList:
@@ -99,7 +104,7 @@ def find_events(session: Session, filters: EventFilters) -> EventList:
 def _matching(
     table: type[RunRow | EventRow], shown: type[Model], filters: RunFilters
 ) -> sa.Select[Any]:
-    columns = [getattr(table, name) for name in shown.model_fields]
+    columns = [getattr(table, name) for name in shown.model_fields if name in table.model_fields]
     return sa.select(*columns).filter_by(**filters.equalities())
 
 

@@ -1,7 +1,9 @@
+import contextlib
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
+from sqlmodel import Session
 
 from api.access.roles import Permission, needs
 from api.archive.erasing import erase
@@ -13,6 +15,7 @@ from api.audit.lines import Checkpoint
 from api.audit.schemas import Erased, Erasure, EventList
 from api.errors import ApiError, not_found, problems
 from api.parameters import RequestIdInPath
+from api.resumes.links import relatives
 from api.services import Actor, Services, Using
 from workflows.listing import Execution
 from workflows.runs import RunNotFound, TemporalUnavailable
@@ -82,10 +85,23 @@ async def get_checkpoint(using: Using) -> Checkpoint:
 async def erase_run(
     request_id: RequestIdInPath, using: Using, actor: Actor, erasure: Erasure | None = None
 ) -> Erased:
-    """Delete an ended run's data for good. Its path and its proofs stay."""
+    """Delete an ended run's data for good. Its path and its proofs stay.
+
+    Runs that it resumed or was resumed by hold the same data, and are erased with it.
+    """
     await _have_archived(using, request_id)
+    chain = [request_id]
+    for other in await using.database.read(lambda session: relatives(session, request_id)):
+        with contextlib.suppress(RunNotFound):
+            await _have_archived(using, other)
+            chain.append(other)
     reason = erasure.reason if erasure else None
-    is_new = await using.database.write(lambda session: erase(session, request_id, actor, reason))
+
+    def erase_chain(session: Session) -> bool:
+        # In the order in which the archiver locks runs.
+        return {it: erase(session, it, actor, reason) for it in sorted(chain)}[request_id]
+
+    is_new = await using.database.write(erase_chain)
     return Erased(request_id=request_id, was_erased_before=not is_new)
 
 

@@ -10,7 +10,16 @@ from api.bodies import read_body
 from api.errors import problems
 from api.flows import store
 from api.flows.drafts import FLOW_FILE
-from api.flows.schemas import Flow, FlowList, FlowSummary, Published, Rollback, Version, VersionList
+from api.flows.schemas import (
+    Flow,
+    FlowList,
+    FlowSummary,
+    Pause,
+    Published,
+    Rollback,
+    Version,
+    VersionList,
+)
 from api.parameters import FlowNameInPath, VersionInPath
 from api.services import Actor, Using
 from dagdefs import limits
@@ -103,6 +112,22 @@ async def roll_back_flow(
 async def retire_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowSummary:
     """Refuse new runs. Versions and past runs stay, and a publish or rollback revives it."""
     return await using.database.write(lambda session: store.retire(session, name, actor))
+
+
+@router.post(
+    "/{name}/pause", dependencies=[needs(Permission.OPERATE)], responses=problems(400, 415)
+)
+async def pause_flow(
+    name: FlowNameInPath, using: Using, actor: Actor, pause: Pause | None = None
+) -> FlowSummary:
+    """Refuse new starts. Runs in flight, resumes and known idempotency keys go on."""
+    reason = pause.reason if pause else None
+    return await using.database.write(lambda it: store.set_paused(it, name, True, actor, reason))
+
+
+@router.post("/{name}/unpause", dependencies=[needs(Permission.OPERATE)])
+async def unpause_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowSummary:
+    return await using.database.write(lambda it: store.set_paused(it, name, False, actor))
 
 
 def _version(session: Session, name: str, version: int) -> Version:

@@ -26,7 +26,7 @@ class Runnables:
         self._loaded: OrderedDict[tuple[str, int], Runnable] = OrderedDict()
 
     async def to_start(self, name: str, pinned: int | None) -> Runnable:
-        """Refuses a retired flow."""
+        """Refuses a flow that is retired or paused."""
         current = await self._database.read(lambda session: store.version_to_start(session, name))
         return await self.get(name, pinned or current)
 

@@ -24,6 +24,7 @@ class FlowSummary(VersionSummary):
 
     latest_version: int
     retired: bool
+    paused: bool
 
 
 class Published(FlowSummary):
@@ -52,6 +53,11 @@ class VersionList(Model):
 class Rollback(Model):
     version: int | None = Field(None, ge=1, le=MAX_VERSION, strict=True, examples=[2])
     """By default, the one before the current one."""
+
+
+class Pause(Model):
+    reason: str | None = Field(None, max_length=500, examples=["The carrier is down."])
+    """For the audit log."""
 
 
 class Validation(Model):

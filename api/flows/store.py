@@ -12,6 +12,7 @@ from api.flows.schemas import FlowSummary, VersionSummary
 from api.flows.tables import FlowRow, VersionRow
 from api.store.database import insert
 from dagdefs.plan import Plan
+from dagdefs.values import Json
 
 _SUMMARY: list[Any] = [
     col(VersionRow.flow).label("name"),
@@ -21,7 +22,7 @@ _SUMMARY: list[Any] = [
     VersionRow.published_at,
     VersionRow.published_by,
 ]
-_STATE: list[Any] = [FlowRow.latest_version, FlowRow.retired]
+_STATE: list[Any] = [FlowRow.latest_version, FlowRow.retired, FlowRow.paused]
 _CURRENT = select(*_SUMMARY, *_STATE).join(
     FlowRow, and_(FlowRow.name == VersionRow.flow, FlowRow.version == VersionRow.version)
 )
@@ -82,7 +83,18 @@ def retire(session: Session, name: str, actor: str) -> FlowSummary:
     return _changed(session, name, Kind.RETIRE, actor)
 
 
-def _changed(session: Session, name: str, how: Kind, actor: str, **detail: int) -> FlowSummary:
+def set_paused(
+    session: Session, name: str, paused: bool, actor: str, reason: str | None = None
+) -> FlowSummary:
+    """It lasts through publishes, so that a mended version can be tried on resumed runs first."""
+    flow = _locked(session, name)
+    if flow.paused == paused:
+        return summary(session, name)
+    flow.paused, flow.changed_at = paused, datetime.now(UTC)
+    return _changed(session, name, Kind.PAUSE if paused else Kind.UNPAUSE, actor, reason=reason)
+
+
+def _changed(session: Session, name: str, how: Kind, actor: str, **detail: Json) -> FlowSummary:
     flow = summary(session, name)
     record_event(session, how, actor, Subject(name, flow.version, digest=flow.digest), **detail)
     return flow
@@ -121,6 +133,9 @@ def version_to_start(session: Session, name: str) -> int:
         raise _no_flow(name)
     if flow.retired:
         raise not_found(f"The flow `{name}` has been retired.")
+    if flow.paused:
+        message = f"An operator has paused `{name}`. No run was started: send it again later."
+        raise ApiError(409, "flow_paused", message)
     return flow.version
 
 

@@ -11,6 +11,7 @@ class FlowRow(SQLModel, table=True):
     """The one that new runs use. It is below the latest after a rollback."""
     latest_version: int
     retired: bool
+    paused: bool = False
     changed_at: datetime
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Collection
+from dataclasses import replace
 
 from api.access.roles import Permission, Principal, needs
 from api.archive.loading import load
@@ -10,11 +11,13 @@ from api.archive.recent import Sighting
 from api.audit.parts import Part
 from api.chores import OUTAGES
 from api.errors import ApiError
+from api.resumes.links import successor
 from api.runs.starting import Accepted
 from api.services import Services
 from dagdefs.erasure import erased
 from dagdefs.masking import masked
 from dagdefs.record import RunRecord
+from dagdefs.resuming import RESUMABLE
 from dagdefs.trace import Ending
 from workflows.runs import RunNotFound, TemporalUnavailable
 
@@ -29,7 +32,12 @@ async def find_visible(using: Services, who: Principal, request_id: str, *parts:
     record = await find_record(using, request_id, *parts)
     if record.caller != who.actor and not who.may(Permission.READ_RUNS):
         raise RunNotFound
-    return record
+    return await _with_successor(using, record) if record.trace.status in RESUMABLE else record
+
+
+async def _with_successor(using: Services, record: RunRecord) -> RunRecord:
+    resumed_by = await using.database.read(lambda it: successor(it, record.trace.request_id))
+    return replace(record, trace=record.trace.model_copy(update={"resumed_by": resumed_by}))
 
 
 async def find_record(

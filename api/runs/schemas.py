@@ -21,6 +21,8 @@ class Run(RunState):
     business_key: Omittable[str] = None
     error: Omittable[Failure] = None
     skipped_slots: tuple[str, ...] = ()
+    resumed_from: Omittable[str] = None
+    resumed_by: Omittable[str] = None
     result: Json = None
     """The body that its response node gave. It is masked for all but the run's own caller."""
     response_status: Omittable[int] = None
@@ -39,6 +41,8 @@ class RunSummary(RunState):
     business_key: str | None
     failed_node: str | None
     error_code: str | None
+    resumed_from: Omittable[str] = None
+    resumed_by: Omittable[str] = None
 
 
 class RunList(Model):

@@ -1,6 +1,7 @@
 import asyncio
 from datetime import UTC, datetime
 
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlmodel import SQLModel, select
@@ -39,7 +40,10 @@ async def test_data_from_the_first_schema_survives_and_its_publishes_enter_the_l
         created_at=at,
     )
     await migrate(database, "0001")
-    for row in (flow, version, key):
+    as_it_was = sa.table("flows", *(sa.column(it.name, it.type) for it in FlowRow.__table__.c))
+    statement = as_it_was.insert().values(flow.model_dump(exclude={"paused"}))
+    await database.write(lambda session: session.exec(statement))
+    for row in (version, key):
         await database.write(lambda session, row=row: session.add(row))
     await migrate(database)
     assert (await database.read(lambda session: store.summary(session, "f"))).digest == "d"

@@ -1,0 +1,1 @@
+"""Resuming runs that ended early, one at a time or in bulk."""

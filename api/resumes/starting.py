@@ -1,0 +1,94 @@
+"""From a run that ended early to the one that finishes it. Every step is safe to repeat."""
+
+import asyncio
+
+from api.archive.loading import is_archived
+from api.archive.recent import Sighting
+from api.audit.parts import Part
+from api.errors import ApiError
+from api.flows.runnable import Runnable
+from api.resumes import links
+from api.resumes.schemas import Resume, Resumed
+from api.resumes.tables import LinkRow
+from api.runs.reading import find_record
+from api.services import Services
+from dagdefs.errors import FlowError
+from dagdefs.record import RunRecord
+from dagdefs.resuming import CannotResume, resumption_of
+from dagdefs.resumption import Resumption
+
+_STATUS_OF_CODE = {"erased": 410, "nothing_to_settle": 422}
+
+
+async def resume(
+    using: Services, request_id: str, order: Resume, actor: str, job_id: str | None = None
+) -> Resumed:
+    try:
+        return await _resume(using, request_id, order, actor, job_id)
+    except CannotResume as refusal:
+        status = _STATUS_OF_CODE.get(refusal.code, 409)
+        about = {"request_id": request_id, "node_id": refusal.node_id}
+        raise ApiError(status, refusal.code, refusal.message, **about) from None
+
+
+async def _resume(
+    using: Services, request_id: str, order: Resume, actor: str, job_id: str | None
+) -> Resumed:
+    if link := await using.database.read(lambda session: session.get(LinkRow, request_id)):
+        return await _repeat(using, link, order.dry_run)
+    record = await find_record(using, request_id, Part.PAYLOADS, unmasked=True)
+    target, resumption = await _prepare(using, record, order)
+    if not order.dry_run:
+        terms = (record.trace, target.version, order.settlements, actor, job_id)
+        if not await using.database.write(lambda session: links.claim(session, *terms)):
+            return await _resume(using, request_id, order, actor, job_id)
+        await _launch(using, record, target, resumption)
+    return _resumed(request_id, target.version, list(resumption.reused))
+
+
+async def _repeat(using: Services, link: LinkRow, is_dry: bool) -> Resumed:
+    """Whoever was first may have died before Temporal heard of the new run."""
+    if not (link.has_started or is_dry):
+        record = await find_record(using, link.resumed_from, Part.PAYLOADS, unmasked=True)
+        settlements = links.SETTLEMENTS.validate_json(link.settlements or b"{}")
+        order = Resume(version=link.version, settlements=settlements)
+        await _launch(using, record, *await _prepare(using, record, order))
+    return _resumed(link.resumed_from, link.version, None)
+
+
+async def _prepare(
+    using: Services, record: RunRecord, order: Resume
+) -> tuple[Runnable, Resumption]:
+    trace = record.trace
+    target = await using.runnables.get(trace.flow, order.version or trace.version)
+    resumption = await asyncio.to_thread(resumption_of, record, target.plan, order.settlements)
+    if target.input_schema and target.version != trace.version:
+        try:
+            target.input_schema.check(record.request.body)
+        except FlowError:  # Its message could quote a value that the operator may not see.
+            message = "The run's request does not fit that version's `input_schema`."
+            raise CannotResume("incompatible_version", message) from None
+    return target, resumption
+
+
+async def _launch(
+    using: Services, record: RunRecord, target: Runnable, resumption: Resumption
+) -> None:
+    new_id = links.successor_id(resumption.resumed_from)
+    plan, version, caller = target.plan, target.version, record.caller
+    # Once Temporal has deleted a history, it would let the same id start again.
+    if not await using.database.read(lambda session: is_archived(session, new_id)):
+        starting = using.runs.start(new_id, plan, version, record.request, caller, resumption)
+        if execution_id := await using.temporal.watch(starting):
+            using.recent.note(Sighting(new_id, execution_id, plan.flow, version, caller))
+    await using.database.write(lambda it: links.note_started(it, resumption.resumed_from))
+
+
+def _resumed(request_id: str, version: int, reused: list[str] | None) -> Resumed:
+    return Resumed(
+        request_id=links.successor_id(request_id),
+        resumed_from=request_id,
+        version=version,
+        was_resumed_before=reused is None,
+        reused=reused,
+    )

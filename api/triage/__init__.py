@@ -1,0 +1,1 @@
+"""What is wrong right now: failures, stuck runs and queues without a worker."""
