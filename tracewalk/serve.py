@@ -26,6 +26,7 @@ async def run_server(settings: Settings, host: str, port: int) -> None:
         opening = wiring.open_services(settings, adapters, migrates=False)
         services = await stack.enter_async_context(opening)
         services.credentials = await read_credentials(settings, services.database)
+        wiring.check_audit_key(services.audit_key)  # Before the worker takes any work.
         await check_namespace(services.runs.client)
         await stack.enter_async_context(wiring.working(settings, services, adapters))
         # Only now, so that a load balancer is refused rather than kept waiting.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlmodel import Session
 
+import api.archive.tables  # noqa: F401 (an event cannot be written until `plans` is known)
 from api.audit.canonical import canonical
 from api.audit.tables import EventRow
 from dagdefs.values import Json
