@@ -13,7 +13,7 @@ CANVAS_SOURCES := $(shell find canvas/src canvas/index.html canvas/vite.config.t
 CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/scheduler.py
 CORE_COVERAGE := 95
 
-.PHONY: help install canvas run test canvas-test core-test fault-test lint format constraints
+.PHONY: help install canvas run test canvas-test core-test fault-test restart-test lint format constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +38,9 @@ core-test: $(INSTALLED) ## Run the engine's unit tests, and check their branch c
 
 fault-test: $(INSTALLED) ## Kill servers at random under 1 000 runs; ARGS="--fault-seed 7"
 	$(BIN)/pytest tests/faults/test_random_kills.py -s --fault-runs 1000 $(ARGS)
+
+restart-test: $(INSTALLED) ## Restart two servers and two workers in turn, five times, under load
+	$(BIN)/pytest tests/faults/test_rolling_restart.py -s --restart-rounds 5
 
 lint: $(INSTALLED) $(NODE_MODULES) ## Check style, types and the direction of imports
 	$(BIN)/ruff check

@@ -1,8 +1,6 @@
-# PostgreSQL, Temporal and its UI, published on loopback only. Needs Compose 2.23.1 or later.
+# Tracewalk on one machine, published on loopback only. Needs Compose 2.24 or later.
+# docs/deploy.md has the steps of the first start.
 #
-#   POSTGRES_PASSWORD=... docker compose up --detach
-#
-# The database keeps the password of its first start, so give the same one every time.
 # This file has been checked with `docker compose config`, but not run on a Docker engine.
 name: tracewalk
 
@@ -18,7 +16,80 @@ x-probe: &probe
   timeout: 3s
   retries: 40
 
+x-http-probe: &http-probe
+  interval: 10s
+  timeout: 5s
+  retries: 3
+  start_period: 60s
+
+x-fetch: &fetch import sys, urllib.request; urllib.request.urlopen(sys.argv[1])
+
+x-database: &database postgresql://tracewalk:${POSTGRES_PASSWORD:?}@postgres/tracewalk
+
+x-image: &image
+  build: .
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-settings: &settings
+  TRACEWALK_DATABASE_URL: *database
+  TRACEWALK_TEMPORAL_ADDRESS: temporal:7233
+  TRACEWALK_ADAPTERS: /etc/tracewalk/adapters.yaml
+  TRACEWALK_PUBLIC_URL: ${TRACEWALK_PUBLIC_URL:-http://127.0.0.1:8080}
+  TRACEWALK_ENCRYPTION_KEYS: ${TRACEWALK_ENCRYPTION_KEYS:-}
+  TRACEWALK_LOG_FORMAT: ${TRACEWALK_LOG_FORMAT:-json}
+  TRACEWALK_DRAIN_SECONDS: 65
+
+x-config: &config
+  {type: bind, source: ./config, target: /etc/tracewalk, read_only: true, bind: {create_host_path: false}}
+
+x-process: &process
+  <<: *image
+  restart: unless-stopped
+  # Other settings, and the secrets that adapters and webhooks name.
+  env_file: [{path: .env, required: false}]
+  # The drain, and before it the few seconds in which the API gives its last answers.
+  stop_grace_period: 90s
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    temporal-namespace: {condition: service_completed_successfully}
+
 services:
+  api:
+    <<: *process
+    environment:
+      <<: *settings
+      TRACEWALK_AUDIT_KEY: /var/lib/tracewalk/audit-key.pem
+      TRACEWALK_TEMPORAL_UI_URL: ${TRACEWALK_TEMPORAL_UI_URL:-http://127.0.0.1:8233}
+    volumes: [*config, "audit-key:/var/lib/tracewalk"]
+    ports: ["127.0.0.1:8080:8080"]
+    healthcheck:
+      <<: *http-probe
+      test: [CMD, python, -c, *fetch, "http://127.0.0.1:8080/readyz"]
+
+  worker:
+    <<: *process
+    command: [worker]
+    deploy: {replicas: "${WORKERS:-2}"}
+    environment:
+      <<: *settings
+      TRACEWALK_METRICS_HOST: 0.0.0.0
+      TRACEWALK_METRICS_PORT: 9464
+    volumes: [*config]
+    healthcheck:
+      <<: *http-probe
+      test: [CMD, python, -c, *fetch, "http://127.0.0.1:9464/metrics"]
+
+  migrate:
+    <<: *image
+    command: [migrate]
+    depends_on:
+      postgres: {condition: service_healthy}
+    environment:
+      TRACEWALK_DATABASE_URL: *database
+
   postgres:
     image: postgres:17.6
     restart: unless-stopped
@@ -108,6 +179,15 @@ services:
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_NOTIFY_ON_NEW_VERSION: "false"
+      # Given a client of its own, the UI signs people in, and has the API decode payloads for them.
+      TEMPORAL_AUTH_ENABLED: ${TEMPORAL_UI_CLIENT_ID:+true}
+      TEMPORAL_AUTH_PROVIDER_URL: ${TRACEWALK_OIDC_ISSUER:-}
+      TEMPORAL_AUTH_CLIENT_ID: ${TEMPORAL_UI_CLIENT_ID:-}
+      TEMPORAL_AUTH_CLIENT_SECRET: ${TEMPORAL_UI_CLIENT_SECRET:-}
+      TEMPORAL_AUTH_CALLBACK_URL: ${TRACEWALK_TEMPORAL_UI_URL:-http://127.0.0.1:8233}/auth/sso/callback
+      TEMPORAL_AUTH_SCOPES: openid,profile,email
+      TEMPORAL_CODEC_ENDPOINT: ${TEMPORAL_UI_CLIENT_ID:+${TRACEWALK_PUBLIC_URL:-}/v1/codec}
+      TEMPORAL_CODEC_PASS_ACCESS_TOKEN: "true"
     ports: ["127.0.0.1:8233:8080"]
     healthcheck:
       <<: *probe
@@ -125,4 +205,5 @@ configs:
       frontend.enableServerVersionCheck: [{value: false}]
 
 volumes:
+  audit-key:
   postgres:

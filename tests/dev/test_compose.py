@@ -1,4 +1,4 @@
-"""docker-compose.yml must give Temporal what `tracewalk dev` gives it."""
+"""docker-compose.yml must keep in step with the code."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from tracewalk.dev.temporal_tuning import DYNAMIC_CONFIG
+from tracewalk.settings import Settings
 from workflows.attributes import SEARCH_ATTRIBUTES
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())
@@ -24,3 +25,22 @@ def test_it_registers_the_same_search_attributes():
 def test_it_publishes_ports_on_loopback_only():
     ports = [port for service in COMPOSE["services"].values() for port in service.get("ports", [])]
     assert {port.split(":")[0] for port in ports} == {"127.0.0.1"}
+
+
+def test_it_sets_only_settings_that_exist():
+    names = {name for it in COMPOSE["services"].values() for name in it.get("environment", ())}
+    ours = {it.removeprefix("TRACEWALK_").lower() for it in names if it.startswith("TRACEWALK_")}
+    assert "database_url" in ours
+    assert ours <= Settings.model_fields.keys()
+
+
+def test_no_process_is_killed_before_it_has_drained():
+    for service in map(COMPOSE["services"].get, ("api", "worker")):
+        drain_s = service["environment"]["TRACEWALK_DRAIN_SECONDS"]
+        assert int(service["stop_grace_period"].removesuffix("s")) > drain_s + 10
+
+
+def test_every_image_is_pinned_and_every_server_has_a_health_check():
+    for name, service in COMPOSE["services"].items():
+        assert "build" in service or re.search(r":\d+\.\d+", service["image"]), name
+        assert ("healthcheck" in service) == (service.get("restart") == "unless-stopped"), name
