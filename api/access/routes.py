@@ -6,7 +6,7 @@ import logging
 import secrets
 from dataclasses import asdict
 from datetime import timedelta
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -87,6 +87,8 @@ async def _credentials(using: Using) -> Credentials:
 
 
 Checking = Annotated[Credentials, Depends(_credentials)]
+_NO_CONTENT: dict[str, Any] = {"status_code": 204, "response_class": Response}
+_REDIRECT: dict[str, Any] = {"status_code": 303, "response_class": RedirectResponse}
 
 
 @router.get("/methods", dependencies=[PUBLIC])
@@ -103,7 +105,7 @@ async def get_identity(who: Calling) -> Identity:
     return Identity(**asdict(who), permissions=permissions, can_sign_out=who is not LOCAL)
 
 
-@router.post("/session", dependencies=[SIGNED_IN], status_code=204, responses=problems(404))
+@router.post("/session", dependencies=[SIGNED_IN], responses=problems(404), **_NO_CONTENT)
 async def sign_in_with_key(
     request: Request, response: Response, who: Calling, credentials: Checking
 ) -> None:
@@ -114,7 +116,7 @@ async def sign_in_with_key(
     await _begin_session(credentials, response, who, keys.digest_of(key))
 
 
-@router.delete("/session", dependencies=[SIGNED_IN], status_code=204, responses=problems(404))
+@router.delete("/session", dependencies=[SIGNED_IN], responses=problems(404), **_NO_CONTENT)
 async def sign_out(request: Request, response: Response, credentials: Checking) -> None:
     """End this browser's session, on every server."""
     if secret := credentials.session_cookie.read(request):
@@ -122,13 +124,7 @@ async def sign_out(request: Request, response: Response, credentials: Checking) 
     credentials.session_cookie.clear(response)
 
 
-@router.get(
-    "/login",
-    dependencies=[PUBLIC],
-    status_code=303,
-    response_class=RedirectResponse,
-    responses=problems(404, 422),
-)
+@router.get("/login", dependencies=[PUBLIC], responses=problems(404, 422), **_REDIRECT)
 async def begin_sign_in(
     credentials: Checking, page: Annotated[str, Query(max_length=1000)] = ""
 ) -> Response:
@@ -155,13 +151,7 @@ async def begin_sign_in(
     return response
 
 
-@router.get(
-    "/callback",
-    dependencies=[PUBLIC],
-    status_code=303,
-    response_class=RedirectResponse,
-    responses=problems(404, 422),
-)
+@router.get("/callback", dependencies=[PUBLIC], responses=problems(404, 422), **_REDIRECT)
 async def finish_sign_in(
     request: Request, credentials: Checking, state: str = "", code: str = "", error: str = ""
 ) -> Response:

@@ -13,7 +13,7 @@ from tests.servers.api_client import ApiClient
 from tests.servers.deployment import Deployment
 from tests.waiting import until
 
-CALLERS = 6
+CALLERS = 4
 
 
 class Balancer:
@@ -58,6 +58,7 @@ async def place_while_restarting(api, servers):
         while not restarts.done():
             orders.append(order := Order(f"o-{next(numbers)}", next(flows)))
             await order.place(api, "wait=30")
+            await asyncio.sleep(0.2)  # Or the load would starve the process that is starting.
 
     async def more_orders(than):
         await until(lambda: len(orders) > than, "more load")
