@@ -13,7 +13,7 @@ CANVAS_SOURCES := $(shell find canvas/src canvas/index.html canvas/vite.config.t
 CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/scheduler.py
 CORE_COVERAGE := 95
 
-.PHONY: help install canvas run test canvas-test core-test fault-test restart-test lint format constraints
+.PHONY: help install canvas run test canvas-test core-test fault-test outage-test restart-test lint format constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,9 @@ fault-test: $(INSTALLED) ## Kill servers at random under 1 000 runs; ARGS="--fau
 
 restart-test: $(INSTALLED) ## Restart two servers and two workers in turn, five times, under load
 	$(BIN)/pytest tests/faults/test_rolling_restart.py -s --restart-rounds 5
+
+outage-test: $(INSTALLED) ## Fail 500 runs on a credential, and finish them with one command
+	$(BIN)/pytest tests/resuming/test_outage.py -s --outage-runs 500 $(ARGS)
 
 lint: $(INSTALLED) $(NODE_MODULES) ## Check style, types and the direction of imports
 	$(BIN)/ruff check

@@ -91,7 +91,7 @@ async def erase_run(
     """
     await _have_archived(using, request_id)
     chain = [request_id]
-    for other in await using.database.read(lambda session: relatives(session, request_id)):
+    for other in (others := await using.database.read(lambda it: relatives(it, request_id))):
         with contextlib.suppress(RunNotFound):
             await _have_archived(using, other)
             chain.append(other)
@@ -99,7 +99,10 @@ async def erase_run(
 
     def erase_chain(session: Session) -> bool:
         # In the order in which the archiver locks runs.
-        return {it: erase(session, it, actor, reason) for it in sorted(chain)}[request_id]
+        were_new = {it: erase(session, it, actor, reason) for it in sorted(chain)}
+        if relatives(session, request_id) != others:
+            raise ApiError(409, "run_open", "The run is being resumed.", request_id=request_id)
+        return were_new[request_id]
 
     is_new = await using.database.write(erase_chain)
     return Erased(request_id=request_id, was_erased_before=not is_new)

@@ -8,7 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
-from tracewalk.cli.output import duration, print_json, printable
+from tracewalk.cli.output import duration, print_json
+from tracewalk.cli.tables import moment, print_table
+from tracewalk.cli.triage import print_failures, print_stalls
 
 app = typer.Typer()
 
@@ -31,24 +33,40 @@ def runs(
     branch: Annotated[str | None, typer.Option(help="A branch taken, such as d1:no.")] = None,
     business_key: str | None = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,
+    failures: Annotated[
+        bool, typer.Option("--failures", help="Group those left to resume, by cause.")
+    ] = False,
+    stuck: Annotated[
+        bool, typer.Option("--stuck", help="Show stuck runs, and each queue's workers.")
+    ] = False,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
-    """List runs, newest first."""
+    """List runs, newest first, or see what is wrong with them."""
+    if failures and stuck:
+        raise typer.BadParameter("Give --failures or --stuck, not both.")
     filters = {"flow": flow, "version": version, "status": status, "branch": branch}
     filters |= {"failed_node": failed_node, "error_code": error_code, "business_key": business_key}
-    found = _fetch(Client(url), limit, filters | {"since": _time(since), "until": _time(until)})
-    if as_json:
-        print_json(found)
-    elif found["runs"]:
-        _print_table(found["runs"])
+    filters |= {"since": as_instant(since), "until": as_instant(until)}
+    if failures:
+        found, show = Client(url).get("triage", "failures", **filters), print_failures
+    elif stuck:
+        found, show = Client(url).get("triage", "stalls", flow=flow), print_stalls
+    else:
+        found, show = _fetch(Client(url), limit, filters), _print_runs
+    (print_json if as_json else show)(found)
+
+
+def _print_runs(found: dict[str, Any]) -> None:
+    if found["runs"]:
+        print_table(_HEADINGS, map(_cells, found["runs"]))
         if found["next_cursor"]:
             print("There are more: raise --limit, or filter.", file=sys.stderr)
     else:
         print("No runs match.", file=sys.stderr)
 
 
-def _time(given: str | None) -> str | None:
+def as_instant(given: str | None) -> str | None:
     if ago := re.fullmatch(r"([0-9]{1,5})([smhd])", given or ""):
         return (datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).isoformat()
     return given
@@ -64,26 +82,14 @@ def _fetch(client: Client, limit: int, filters: dict[str, Any]) -> dict[str, Any
             return {"runs": found, "next_cursor": cursor}
 
 
-def _print_table(found: list[dict[str, Any]]) -> None:
-    from rich.cells import cell_len, set_cell_size
-
-    from tracewalk.cli.waterfall import coloured
-
-    rows = [_HEADINGS, *(tuple(map(printable, _cells(run))) for run in found)]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = list(map(set_cell_size, row, widths))
-        cells[2] = cells[2] if row is _HEADINGS else coloured(cells[2], row[2])
-        typer.echo("  ".join(cells).rstrip())
-
-
 def _cells(run: dict[str, Any]) -> tuple[str, ...]:
     return (
         run["request_id"],
         f"{run['flow']} v{run['version']}",
         run["status"],
-        f"{datetime.fromisoformat(run['started_at']):%Y-%m-%d %H:%M:%S}Z",
+        moment(run["started_at"]),
         "" if run["status"] == "running" else duration(run["total_ms"]),
         run["business_key"] or "",
-        " at ".join(filter(None, (run["error_code"], run["failed_node"]))),
+        " at ".join(filter(None, (run["error_code"], run["failed_node"])))
+        + (" (resumed)" if "resumed_by" in run else ""),
     )
