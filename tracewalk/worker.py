@@ -14,9 +14,10 @@ async def run_worker(settings: Settings) -> None:
     if settings.adapters is None:
         raise CommandError("Give --adapters, or this worker would fail every call that it takes.")
     adapters = load_adapters(settings.adapters)
-    if settings.database_url is None:
+    is_local = settings.database_url is None
+    if is_local:
         _join_data_dir(settings)
-    async with wiring.open_services(settings, adapters, migrates=False) as services:
+    async with wiring.open_services(settings, adapters, migrates=is_local) as services:
         await check_namespace(services.runs.client)
         registry = services.metrics.registry
         with serving_metrics(registry, settings.metrics_host, settings.metrics_port):
