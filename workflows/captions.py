@@ -8,7 +8,6 @@ from urllib.parse import quote
 from dagdefs.calls import Call
 from dagdefs.errors import shorten
 from dagdefs.outcomes import Event, Outcome, StartTimer
-from dagdefs.plan import Plan
 from dagdefs.trace import NodeStatus
 
 _MOST_NAMED = 10
@@ -20,16 +19,16 @@ class Caption(str):
     __slots__ = ()
 
 
-def about_run(
-    request_id: str, plan: Plan, version: int, canvas_url: str | None, with_description: bool
-) -> Caption:
-    parts = [f"Version {version} of {_literal(plan.flow)}."]
-    if with_description and (description := plan.definition.description):
-        parts.append(_literal(shorten(description, 300)))
+def run_summary(flow: str, version: int) -> Caption:
+    return Caption(f"{_literal(flow[:45])} v{version}")
+
+
+def run_details(request_id: str, description: str | None, canvas_url: str | None) -> Caption | None:
+    parts = [_literal(shorten(description, 300))] if description else []
     if canvas_url:
         url = f"{quote(canvas_url.rstrip('/'), safe=':/[]%')}/?replay={quote(request_id, safe='')}"
         parts.append(f"[Replay this run on the canvas]({url})")
-    return Caption("\n\n".join(parts))
+    return Caption("\n\n".join(parts)) if parts else None
 
 
 class Progress:

@@ -16,6 +16,7 @@ from temporalio.converter import (
     EncodingPayloadConverter,
     PayloadConverter,
 )
+from temporalio.exceptions import ApplicationError
 
 from dagdefs import limits
 from dagdefs.calls import RunData
@@ -94,6 +95,13 @@ class _Failures(DefaultFailureConverter):
     """Leaves an error's details raw. Another team's activity may put anything there, and one that
     failed to decode would fail the workflow task for ever.
     """
+
+    def to_failure(
+        self, exception: BaseException, payload_converter: PayloadConverter, failure: Failure
+    ) -> None:
+        if isinstance(exception, ApplicationError) and exception.details:
+            exception.__traceback__ = None  # A failed call or run is no fault in our code.
+        super().to_failure(exception, payload_converter, failure)
 
     def from_failure(self, failure: Failure, payload_converter: PayloadConverter) -> BaseException:
         return super().from_failure(failure, _Unopened())

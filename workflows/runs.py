@@ -28,7 +28,7 @@ from dagdefs.record import RunRecord
 from dagdefs.resumption import Resumption
 from dagdefs.templates import Text
 from dagdefs.trace import Ending, Request
-from workflows.captions import Caption, about_run
+from workflows.captions import run_details, run_summary
 from workflows.history import HistoryReader, ending_of
 from workflows.messages import BUSINESS_KEY, FLOW_NAME, FLOW_VERSION, WORKFLOW_TYPE, RunInput
 from workflows.payloads import inline_bytes, json_payload
@@ -86,6 +86,7 @@ class Runs:
     ) -> str | None:
         """Gives the new execution's id, or None if this request has been started already."""
         key, told = _business_key(plan, request), self._disclosure
+        description = plan.definition.description if told.descriptions else None
         run = RunInput(
             request_id=request_id,
             inline_bytes=inline_bytes(plan),
@@ -107,10 +108,8 @@ class Runs:
                 run_timeout=_backstop(plan),
                 task_timeout=_task_timeout(plan),
                 search_attributes=_search_attributes(plan, run),
-                static_summary=Caption(f"{plan.flow[:45]} v{version}"),
-                static_details=about_run(
-                    request_id, plan, version, told.canvas_url, told.descriptions
-                ),
+                static_summary=run_summary(plan.flow, version),
+                static_details=run_details(request_id, description, told.canvas_url),
                 request_eager_start=True,
                 rpc_timeout=PROMPTLY,
             )

@@ -163,8 +163,9 @@ async def test_missing_search_attributes_come_with_a_command_that_adds_them(tmp_
     only_one = {"data_dir": tmp_path / "t", "search_attributes": {"FlowName": "Keyword"}}
     async with temporal_server(binary, port=port, ui_port=None, **only_one) as temporal:
         env = {"TRACEWALK_TEMPORAL_ADDRESS": temporal.address}
-        _, *advice = (await refusal(tmp_path, env=env)).splitlines()[-1].split()
-        command = [binary, *advice, "--address", temporal.address]
-        await asyncio.to_thread(subprocess.run, command, check=True)
+        _, *advice = (await refusal(tmp_path, env=env)).split("`")[-2].split()
+        first, second = [(await tracewalk(*advice, env=env)).stdout for _ in range(2)]
+        assert first == "Added FlowVersion, BusinessKey, FailedNode, ErrorCode.\n"
+        assert second == "Every search attribute is there already.\n"
         async with Dev(tmp_path, env=env) as dev:
             assert (await dev.api.call({"id": "c-1"}, "customer-360")).status == 200

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.encryption.keys import OLD
 from tests.flows import flow
+from tests.servers.product import running_product
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -37,6 +39,17 @@ async def test_an_activity_gets_its_input_and_gives_its_result(product, mode):
     )
     assert reply.json == {"risk": 2**71}
     assert [attempt["adapter"] for attempt in trace.node("a")["attempts"]] == ["Scoring"]
+
+
+async def test_its_worker_needs_no_key_and_its_calls_are_counted(
+    temporal_address, tmp_path, adapters
+):
+    async with running_product(temporal_address, tmp_path, adapters, encryption_keys=OLD) as it:
+        reply, _ = await it.run(calling("score", args={"input": "{{ input }}"}), {"total": 2})
+        await it.services.recent.flush(patience_s=60)
+    assert reply.json == {"risk": 4}
+    labels = {"flow": "example", "node": "a", "adapter": "Scoring", "code": "ok"}
+    assert it.services.metrics.registry.get_sample_value("tracewalk_calls_total", labels) == 1
 
 
 async def test_an_activity_may_take_and_give_nothing(product):
