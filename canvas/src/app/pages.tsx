@@ -1,12 +1,13 @@
 /** Every page. The server has one address for them all, and the query says which is meant. */
 
-import { Activity, type LucideIcon, ScrollText, Workflow } from "lucide-react";
+import { Activity, type LucideIcon, ScrollText, Siren, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { EditorPage } from "../editor/EditorPage";
 import { FlowsPage } from "../flows/FlowsPage";
 import { AuditPage } from "../log/AuditPage";
 import { RunsPage } from "../log/RunsPage";
 import { RunPage } from "../run/RunPage";
+import { TriagePage } from "../triage/TriagePage";
 import { Empty } from "../ui/states";
 import { Link, to } from "./location";
 
@@ -21,6 +22,7 @@ export interface Section {
 export const SECTIONS: Section[] = [
   { name: "flows", title: "Flows", icon: Workflow, Page: FlowsPage },
   { name: "runs", title: "Runs", icon: Activity, Page: RunsPage },
+  { name: "triage", title: "Triage", icon: Siren, Page: TriagePage },
   { name: "audit", title: "Audit log", icon: ScrollText, Page: AuditPage },
 ];
 

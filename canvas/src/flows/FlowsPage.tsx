@@ -15,6 +15,7 @@ import { PageHeader } from "../ui/PageHeader";
 import { Empty, Loaded } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { NewFlowDialog } from "./NewFlowDialog";
+import { PauseButton, PausedBadge } from "./Pause";
 import "./flows.css";
 
 interface Row {
@@ -126,6 +127,7 @@ function Name({ name, hasDraft, published }: Row) {
               Draft
             </span>
           )}
+          <PausedBadge name={name} />
           {published?.retired && (
             <span className="badge" data-tone="grey">
               Retired
@@ -138,7 +140,8 @@ function Name({ name, hasDraft, published }: Row) {
   );
 }
 
-function Actions({ flow: { name, retired } }: { flow: FlowSummary }) {
+function Actions({ flow }: { flow: FlowSummary }) {
+  const { name, retired } = flow;
   const [isAsking, setAsking] = useState(false);
   const retire = useMutation({
     mutationFn: () => send("delete", "/v1/flows/{name}", { path: { name } }),
@@ -158,6 +161,7 @@ function Actions({ flow: { name, retired } }: { flow: FlowSummary }) {
       >
         Runs
       </Link>
+      <PauseButton flow={flow} />
       <IconButton
         icon={Archive}
         label={`Retire ${name}`}

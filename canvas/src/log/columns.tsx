@@ -37,7 +37,11 @@ export const ABOUT: Shared = {
     const detail = "detail" in row && row.detail ? Object.entries(row.detail) : [];
     const facts = detail.map(([name, value]) => `${humanize(name)}: ${TEXT.show(value as Json)}`);
     const failure = [error_code, failed_node].filter(Boolean).join(" at ");
-    const text = [business_key, failure, ...facts].filter(Boolean).join(" · ");
+    const links = [
+      "resumed_from" in row && "Resumes an earlier run",
+      "resumed_by" in row && "Resumed",
+    ];
+    const text = [business_key, failure, ...links, ...facts].filter(Boolean).join(" · ");
     return text ? <span title={text}>{text}</span> : <span className="muted">–</span>;
   },
 };

@@ -18,6 +18,7 @@ import { useShortcuts } from "../ui/useShortcuts";
 import { NodeReport } from "./NodeReport";
 import { overlayOf } from "./overlay";
 import { PlaybackBar } from "./PlaybackBar";
+import { ResumeLinks } from "./ResumeLinks";
 import { type Mode, RunHeader } from "./RunHeader";
 import { RunReport } from "./RunReport";
 import { nodesAfter, timelineOf } from "./timeline";
@@ -87,6 +88,7 @@ function RunView({ first, definition, types, mode }: Props) {
   return (
     <>
       <RunHeader trace={trace} definition={definition} mode={mode} />
+      <ResumeLinks trace={trace} />
       {!isConnected && (
         <div className="banner" data-tone="amber" role="status">
           <WifiOff size={15} />

@@ -37,7 +37,8 @@ function nodeMark(node: NodeTrace | undefined, branch: string | undefined): Node
   const status = statusOf(node);
   if (!node) return { status };
   const hasFault = status === "error" || status === "fallback";
-  const note = hasFault ? node.reason : node.duration_ms ? duration(node.duration_ms) : null;
+  const took = node.duration_ms ? duration(node.duration_ms) : null;
+  const note = hasFault ? node.reason : node.reused ? "reused" : took;
   const port = hasOutput(node) ? branch : undefined;
   return { status, note: note ?? undefined, tries: triesOf(node), port };
 }

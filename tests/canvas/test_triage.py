@@ -1,0 +1,27 @@
+from playwright.async_api import expect
+
+from tests.resuming.incident import failed_orders
+
+
+async def test_an_operator_pauses_a_flow_and_resumes_its_failures(canvas, product, backend):
+    old, *_ = await failed_orders(product, backend, 3)
+    await canvas.open(page="triage")
+    await canvas.shows("http_401 at ship")
+    await canvas.shows("1 worker")
+    await canvas.click("Pause example", "Pause")
+    await canvas.shows("Paused")
+    assert (await product.call({"order": 4})).json["code"] == "flow_paused"
+
+    await canvas.click("Resume…")
+    await canvas.shows("Dry run: 3 of 3 can be resumed.")
+    assert len(backend.seen("ship")) == 3
+    await canvas.click("Resume 3 runs")
+    await canvas.shows("OK · 3")
+    await canvas.click("Done")
+    await canvas.shows("No failure is left to resume")
+    assert (len(backend.seen("charge")), len(backend.seen("ship"))) == (3, 6)
+
+    await canvas.open(replay=old)
+    await canvas.page.get_by_role("link", name="a later run").click()
+    await canvas.shows("an earlier run")
+    await expect(canvas.node("charge")).to_contain_text("reused")
