@@ -10,7 +10,7 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "More than 5% of the runs of {{ $labels.flow }} are failing."
-          description: "`tracewalk runs --flow {{ $labels.flow }}` shows where, and with what code."
+          description: "`tracewalk runs --failures --flow {{ $labels.flow }}` shows where and why."
 
       # A series is born at 1, which `increase` would not see.
       - alert: OutcomeUnknown

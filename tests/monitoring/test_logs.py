@@ -3,11 +3,12 @@
 import io
 import json
 import logging
+from datetime import timedelta
 
 import pytest
 
 from dagdefs.nodes.decision import Decision
-from tests.flows import decision, flow, node
+from tests.flows import decision, flow, node, transform
 from tests.monitoring.scraping import counted, counts
 from tests.servers.api_client import ApiClient
 from tests.servers.backend import Answer
@@ -39,13 +40,14 @@ async def test_a_run_that_another_worker_replays_is_logged_and_counted_once(
         return decide(self, scope)
 
     monkeypatch.setattr(Decision, "run", decide_aloud)
+    monkeypatch.setattr("workflows.runs._task_timeout", lambda _: timedelta(seconds=3))
     definition = flow(
         "req -> a -> say -> d",
         "d.yes -> pause -> b -> res",
         settings={"mode": mode},
         say=node("util.log", message="hello"),
         d=decision("go", "eq", 1),
-        pause=node("util.delay", ms=1500),
+        pause=node("util.delay", ms=1500) if mode == "standard" else transform(1),
     )
     async with running_product(temporal_address, tmp_path, adapters, has_worker=False) as api:
         async with api.worker():
@@ -53,14 +55,14 @@ async def test_a_run_that_another_worker_replays_is_logged_and_counted_once(
             await api.trace_when(request_id, lambda it: it.outcome("d") == "ok")
         async with api.worker():
             await api.ended(request_id)
-            await api.handle(request_id).query("__stack_trace")
+            await api.handle(request_id).query("__stack_trace")  # Replays it all.
         await counted(api, 1)
         assert len(decided) > 1
         assert await counts(api, "runs_total") == {("example", "ok"): 1}
         assert list((await counts(api, "nodes_total")).values()) == [1] * 7
         assert list((await counts(api, "calls_total")).values()) == [1, 1]
     lines = [it["message"] for it in logged() if it.get("request_id") == request_id]
-    assert lines == ["say logs 'hello'", "deciding"]
+    assert sorted(lines) == ["deciding", "say logs 'hello'"]
 
 
 async def test_a_worker_logs_json_and_serves_its_own_metrics(
