@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from contextlib import AsyncExitStack
-from itertools import count, cycle
+from itertools import chain, count, cycle
 from random import Random
 
 from tests.faults.checker import discrepancies
@@ -36,13 +36,13 @@ async def test_a_rolling_restart_fails_no_run(request, tmp_path, temporal_addres
             "Authorization": f"Bearer {await site.do('keys', 'create', 'ci', '--role=author')}"
         }
         apis = [site.serve(), site.serve()]
-        servers = [apis[0], site.worker(), apis[1], site.worker()]
-        await asyncio.gather(*map(stack.enter_async_context, servers))
+        machines = [(server, site.worker()) for server in apis]
+        await asyncio.gather(*map(stack.enter_async_context, chain(*machines)))
         api = Balancer([await stack.enter_async_context(ApiClient(it.url, token)) for it in apis])
         for name, definition in FLOWS.items():
             await api.publish(definition, name)
         rounds = request.config.getoption("--restart-rounds")
-        orders = await place_while_restarting(api, servers * rounds)
+        orders = await place_while_restarting(api, machines * rounds)
         for order in orders:
             await order.look_up(api)
     print(f"\n{len(orders)} runs, {sum(it.resends > 0 for it in orders)} of them resent.")
@@ -51,7 +51,13 @@ async def test_a_rolling_restart_fails_no_run(request, tmp_path, temporal_addres
     assert any(order.resends for order in orders), "No restart met any load."
 
 
-async def place_while_restarting(api, servers):
+async def restart(process):
+    process.terminate()
+    assert await process.exit_code() == 0, process.output
+    await process.start()
+
+
+async def place_while_restarting(api, machines):
     orders, numbers, flows = [], count(), cycle(FLOWS)
 
     async def keep_ordering():
@@ -64,11 +70,9 @@ async def place_while_restarting(api, servers):
         await until(lambda: len(orders) > than, "more load")
 
     async def restart_each():
-        for server in servers:
+        for processes in machines:
             await more_orders(len(orders) + CALLERS)
-            server.terminate()
-            assert await server.exit_code() == 0, server.output
-            await server.start()
+            await asyncio.gather(*map(restart, processes))
 
     async with asyncio.TaskGroup() as group:
         restarts = group.create_task(restart_each())
