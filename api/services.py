@@ -13,6 +13,7 @@ from api.audit.sealer import Sealer
 from api.flows.runnable import Runnables
 from api.metrics import Metrics
 from api.outages import Watchdog
+from api.runs.admission import Admission
 from api.store.database import Database
 from api.waits import Waits
 from dagdefs.nodes.contract import Adapters
@@ -31,6 +32,7 @@ class Services:
     """Of an idempotency key."""
     temporal_ui_url: str | None = None
     waits: Waits = field(default_factory=Waits)
+    admission: Admission = field(default_factory=Admission)
     metrics: Metrics = field(default_factory=Metrics)
     runnables: Runnables = field(init=False)
     archiver: Archiver = field(init=False)

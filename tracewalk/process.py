@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import signal
 from collections.abc import Coroutine
@@ -17,6 +18,8 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     for chatty in ("alembic", "uvicorn", "temporalio.worker"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
+    # By default every few runs set off a collection, and some of those walk every loaded module.
+    gc.set_threshold(20_000, 10, 20)
     uvloop.run(_supervise(main))
 
 

@@ -45,7 +45,7 @@ _START: dict[str, Any] = {
         204: _answer("No response node was reached"),
         206: _answer("Required slots are missing", "X-Skipped-Slots", content=_ANY_JSON),
     }
-    | problems(400, 404, 409, 410, 413, 415, 422, 502, 503, 504),
+    | problems(400, 404, 409, 410, 413, 415, 422, 429, 502, 503, 504),
     "openapi_extra": {
         "requestBody": {"content": {"application/json": {"schema": {}, "example": {"id": "c-1"}}}}
     },
@@ -94,7 +94,8 @@ async def _submission(
 async def _run(
     using: Services, submission: starting.Submission, prefer: list[str] | None, key: str | None
 ) -> Response:
-    run = await starting.start(using, submission, key)
+    async with using.admission.turn():
+        run = await starting.start(using, submission, key)
     if seconds := _seconds_to_wait(",".join(prefer or ())):
         with contextlib.suppress(TimeoutError):
             async with using.waits.up_to(seconds):

@@ -35,13 +35,23 @@ class Database:
 
     def __init__(self, place: str | Path) -> None:
         """`place` is a PostgreSQL URL or an SQLite file."""
-        self.engine = _sqlite_engine(place) if isinstance(place, Path) else _postgres_engine(place)
+        if isinstance(place, Path):
+            self.engine = self._reader = _sqlite_engine(place)
+        else:
+            self.engine = _postgres_engine(place, pool_pre_ping=True)
+            # Each statement has its own snapshot anyway, so a read needs only one round trip.
+            self._reader = _postgres_engine(place, isolation_level="AUTOCOMMIT")
         self._writer = self.engine.execution_options(writes=True)
         self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
         self._watchdog = Watchdog(lambda: _is_awake(place), DatabaseUnavailable)
 
     async def read(self, work: Callable[[Session], T]) -> T:
-        return await self._run(self.engine, work)
+        try:
+            return await self._run(self._reader, work)
+        except DatabaseUnavailable as error:
+            if not getattr(error.__cause__, "connection_invalidated", False):
+                raise
+        return await self._run(self._reader, work)  # The pool's connections had gone stale.
 
     async def write(self, work: Callable[[Session], T]) -> T:
         return await self._run(self._writer, work)
@@ -55,6 +65,7 @@ class Database:
     def close(self) -> None:
         self._threads.shutdown()
         self.engine.dispose()
+        self._reader.dispose()
 
     async def _run(self, engine: sa.Engine, work: Callable[[Session], T]) -> T:
         def transact() -> T:
@@ -93,13 +104,13 @@ async def _is_awake(place: str | Path) -> bool:
     return True
 
 
-def _postgres_engine(url: str) -> sa.Engine:
+def _postgres_engine(url: str, **options: Any) -> sa.Engine:
     return sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
         pool_size=_CONNECTIONS,
-        pool_pre_ping=True,
         hide_parameters=True,
         connect_args={"connect_timeout": _PROMPTLY_S, "tcp_user_timeout": _PROMPTLY_S * 1000},
+        **options,
     )
 
 
