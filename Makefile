@@ -13,7 +13,7 @@ CANVAS_SOURCES := $(shell find canvas/src canvas/index.html canvas/vite.config.t
 CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/scheduler.py
 CORE_COVERAGE := 95
 
-.PHONY: help install canvas run test canvas-test core-test fault-test lint format constraints
+.PHONY: help install canvas run test canvas-test core-test fault-test bench lint format constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -39,6 +39,10 @@ core-test: $(INSTALLED) ## Run the engine's unit tests, and check their branch c
 fault-test: $(INSTALLED) ## Kill servers at random under 1 000 runs; ARGS="--fault-seed 7"
 	$(BIN)/pytest tests/faults/test_random_kills.py -s --fault-runs 1000 $(ARGS)
 
+bench: $(INSTALLED) ## Measure beside peers; BENCH=shapes, soak, interfaces, archive or engine
+	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --group bench
+	$(BIN)/python -m benchmarks.$(or $(BENCH),compare) $(ARGS)
+
 lint: $(INSTALLED) $(NODE_MODULES) ## Check style, types and the direction of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -57,8 +61,8 @@ format: $(INSTALLED) $(NODE_MODULES) ## Format the code, and mend what the linte
 constraints: ## Pin new dependencies in constraints.txt; ARGS=--upgrade moves the old pins too
 	@sh scripts/create_venv.sh $(PYTHON)
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 --quiet \
-		--no-annotate --custom-compile-command "make constraints" -o constraints.txt $(ARGS)
+	$(BIN)/uv pip compile pyproject.toml --group dev --group bench --universal --quiet \
+		--python-version 3.11 --no-annotate --custom-compile-command "make constraints" -o constraints.txt $(ARGS)
 
 # Without the build hook, since $(CANVAS) is built below, and again whenever it changes.
 $(INSTALLED): pyproject.toml constraints.txt
