@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import signal
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.api.replies import ECHO, answering
 from tests.cli.terminal import HOSTILE, is_harmless, on_a_terminal
 from tests.flows import decision, flow, node, post, predicate
 from tests.servers.backend import Answer
-from tests.servers.processes import Dev, tracewalk, write_json
+from tests.servers.processes import COMMAND, Dev, tracewalk, write_json
 
 PAY = flow("req -> pay -> res", pay=post())
 BRANCH = flow(
@@ -79,6 +80,20 @@ async def test_a_lost_answer_comes_with_the_key_that_takes_up_the_same_run(
         resumed = await tracewalk("run", "example", "--url", dev.url, "--key", key, "--no-wait")
     assert (lost.returncode, resumed.returncode) == (1, 0)
     assert len({arrival.headers["Idempotency-Key"] for arrival in backend.arrivals}) == 1
+
+
+async def test_ctrl_c_leaves_the_run_going_and_says_how_to_take_it_up(product):
+    await product.publish(flow("req -> nap", nap=node("util.delay", ms=600_000)))
+    process = await asyncio.create_subprocess_exec(
+        *(COMMAND, "run", "example", "--key", "my key", "--url", product.url),
+        stderr=asyncio.subprocess.PIPE,
+        # A test run in the background would pass on that it ignores this signal.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    request_id = re.match(r"run (\S+): running", (await process.stderr.readline()).decode())[1]
+    process.send_signal(signal.SIGINT)
+    assert "--key 'my key'" in (await process.communicate())[1].decode()
+    assert (process.returncode, (await product.trace(request_id))["status"]) == (130, "running")
 
 
 async def test_a_failed_run_exits_with_1_and_names_its_node(client, product, backend):
