@@ -1,4 +1,7 @@
-"""Opening and panning a large flow in Chromium: `python -m benchmarks.canvas [NODES]`."""
+"""Opening and panning a large flow in Chromium: `python -m benchmarks.canvas [NODES]`.
+
+NODES is 500 by default, and must be a few hundred for the flow to open as an overview.
+"""
 
 import asyncio
 import statistics
@@ -18,9 +21,9 @@ FRAMES = 180
 COLUMNS = 20
 ADAPTERS = {"Backend": {"kind": "http", "base_url": "http://127.0.0.1:9"}}  # Never called.
 
-# From the start of the navigation to the frame after the one that has the whole graph.
-WHEN_DRAWN = """count => new Promise(resolve => {
-    const look = () => document.querySelectorAll(".edge").length >= count
+# From the start of the navigation to the frame after the one that shows the graph.
+WHEN_DRAWN = """() => new Promise(resolve => {
+    const look = () => document.querySelector(".overview .block")
         ? requestAnimationFrame(() => resolve(performance.now()))
         : requestAnimationFrame(look);
     look();
@@ -54,34 +57,31 @@ def large_flow(size):
     return flow(*paths, **decisions)
 
 
-async def time_opening(browser, url, connections):
+async def time_opening(browser, url):
     """In a new profile, so with nothing cached."""
     page = await browser.new_page(viewport={"width": 1440, "height": 900})
     await page.goto(url, wait_until="commit")
-    return page, await page.evaluate(WHEN_DRAWN, connections)
+    return page, await page.evaluate(WHEN_DRAWN)
 
 
 async def report_panning(page, what):
-    await page.get_by_text("No problems").wait_for()
+    await page.wait_for_timeout(1000)  # For the zoom and the validation to end.
     frames = await page.evaluate(PAN, FRAMES)
     slow = statistics.quantiles(frames, n=20)[-1]
     print(f"Pan, {what}: {1000 / statistics.mean(frames):.0f} frames/s, p95 frame {slow:.0f} ms")
 
 
-async def measure(browser, url, definition):
+async def measure(browser, url):
     openings = []
     for _ in range(OPENINGS):
-        page, ms = await time_opening(browser, url, len(definition["connections"]))
+        page, ms = await time_opening(browser, url)
         openings.append(ms)
         await page.close()
     print(f"Open: median {statistics.median(openings):.0f} ms, slowest {max(openings):.0f} ms")
 
-    page, _ = await time_opening(browser, url, len(definition["connections"]))
+    page, _ = await time_opening(browser, url)
     await report_panning(page, "whole flow in view")
-    while await page.locator(".node").first.evaluate(
-        "it => it.getBoundingClientRect().width < 160"
-    ):
-        await page.get_by_role("button", name="Zoom in").click()
+    await page.locator(".block").nth(await page.locator(".block").count() // 2).click()
     await report_panning(page, "zoomed in to read")
 
 
@@ -96,7 +96,7 @@ async def main(size):
         ):
             await product.publish(definition, "large")
             browser = await chromium.launch(playwright)
-            await measure(browser, f"{product.url}/?edit=large", definition)
+            await measure(browser, f"{product.url}/?edit=large")
 
 
 if __name__ == "__main__":

@@ -109,6 +109,8 @@ async def test_a_flow_is_edited_by_keyboard_alone(canvas, product):
     await expect(canvas.node("a")).to_have_count(0)
     await canvas.page.get_by_role("group", name="request req").focus()
     await canvas.press("Enter", "ArrowUp", "e", "Tab", "Tab", "m", "ControlOrMeta+s")
+    await canvas.shows("not yet published")
+    await canvas.press("ControlOrMeta+Shift+Enter")
     await canvas.shows("Published version 2.")
     definition = (await product.get("/v1/flows/example"))["definition"]
     assert definition["connections"] == [{"from": "req", "to": "merge"}]
@@ -208,3 +210,14 @@ async def test_the_force_layout_moves_the_nodes_and_the_layered_one_puts_them_ba
     await canvas.click("Layered")
     await expect(placed).to_have_attribute("style", layered)
     await expect(canvas.page.get_by_text("Draft saved")).to_have_count(0)
+
+
+async def test_a_large_flow_opens_as_an_overview_that_leads_to_its_nodes(canvas, product):
+    await product.publish(flow(" -> ".join(["req", *(f"n{index}" for index in range(99))])))
+    await canvas.open(edit="example")
+    blocks = canvas.page.locator(".overview .block")
+    await expect(blocks).to_have_count(100)
+    await blocks.nth(51).click()
+    await expect(canvas.field("Id")).to_have_value("n50")
+    await expect(canvas.node("n50")).to_be_in_viewport()
+    await expect(canvas.node("n0")).to_have_count(0)

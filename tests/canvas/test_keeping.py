@@ -42,11 +42,13 @@ async def download(canvas):
     return await asyncio.to_thread((await (await started.value).path()).read_text)
 
 
-async def test_a_flow_that_is_only_looked_at_is_unchanged(canvas, product):
+async def test_a_flow_whose_edits_are_taken_back_is_unchanged(canvas, product):
     await product.send("PUT", "/v1/flows/example", data=AWKWARD)
     await canvas.edit()
     for node_id in ("d", "t", "a", "m"):
         await canvas.node(node_id).click()
+        await canvas.field("Label").fill("For a moment")
+        await canvas.field("Label").clear()
     await canvas.click("Publish")
     await canvas.shows("Unchanged: this is version 1.")
 
@@ -60,6 +62,17 @@ async def test_a_file_that_is_imported_and_exported_means_the_same(canvas, produ
     await canvas.publish(1)
     for source in (AWKWARD, exported):
         assert (await product.send("PUT", "/v1/flows/example", data=source)).status == 200
+
+
+async def test_a_file_keeps_its_comments_until_it_is_edited(canvas, product):
+    source = "# Why it exists.\nnodes: [{id: req, type: request}]\n"
+    await canvas.edit()
+    await import_file(canvas, source)
+    await canvas.publish(1)
+    await canvas.page.reload()
+    assert await download(canvas) == source
+    await canvas.click("Publish")
+    await canvas.shows("Unchanged: this is version 1.")
 
 
 async def test_a_file_with_problems_is_opened_with_its_unknown_fields(canvas):

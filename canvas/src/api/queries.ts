@@ -3,6 +3,7 @@
 import { QueryClient, queryOptions } from "@tanstack/react-query";
 import { type Definition, readDefinition } from "../flow/definition";
 import { NodeTypes } from "../flow/nodeTypes";
+import { withSource } from "../flow/sources";
 import { writeJson } from "../json/text";
 import { ApiError, get, hasStatus, send } from "./client";
 
@@ -37,7 +38,7 @@ export const flowQuery = (name: string) =>
     queryFn: async () => {
       try {
         const flow = await get("/v1/flows/{name}", { path: { name } });
-        return { ...flow, definition: readDefinition(flow.definition) };
+        return { ...flow, definition: definitionOf(flow) };
       } catch (error) {
         if (hasStatus(error, 404)) return null;
         throw error;
@@ -57,12 +58,14 @@ export const versionQuery = (name: string, version: number) =>
     queryKey: ["version", name, version],
     queryFn: async () => {
       const path = { name, version };
-      return readDefinition(
-        (await get("/v1/flows/{name}/versions/{version}", { path })).definition,
-      );
+      return definitionOf(await get("/v1/flows/{name}/versions/{version}", { path }));
     },
     staleTime: Infinity,
   });
+
+function definitionOf(version: { definition: unknown; source: string }): Definition {
+  return withSource(readDefinition(version.definition), version.source);
+}
 
 export function refreshFlows(): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["flows"] });

@@ -22,7 +22,13 @@ export function useEditorKeys(editor: { open(dialog: DialogName): void; publish(
       "mod+y": session.redo,
       "mod+a": session.selectAll,
       "mod+d": () => session.paste(session.copy()),
-      "mod+s": afterTyping(editor.publish),
+      // A habit as strong as this one must not put a draft into production.
+      "mod+s": afterTyping(
+        () =>
+          session.state.draft === "saved" &&
+          toast("The draft is saved in this browser, and not yet published."),
+      ),
+      "mod+shift+enter": afterTyping(editor.publish),
       "mod+enter": afterTyping(() => editor.open("run")),
       delete: session.removeSelected,
       backspace: session.removeSelected,
@@ -32,7 +38,7 @@ export function useEditorKeys(editor: { open(dialog: DialogName): void; publish(
         document.querySelector<HTMLElement>(".inspector :is(input, textarea, select)")?.focus(),
       "?": () => editor.open("keys"),
     },
-    ["mod+s", "mod+enter"],
+    ["mod+s", "mod+enter", "mod+shift+enter"],
   );
 
   const copy = (event: ClipboardEvent) => {

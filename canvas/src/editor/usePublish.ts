@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { hasStatus, send } from "../api/client";
 import { queryClient, refreshFlows, versionQuery } from "../api/queries";
+import { sourceOf } from "../flow/sources";
 import { writeJson } from "../json/text";
 import { counted } from "../ui/format";
 import { toast, toastError } from "../ui/toasts";
@@ -41,7 +42,7 @@ async function publish(session: Session) {
   const { data, status } = await send("put", "/v1/flows/{name}", {
     path: { name },
     headers: sent.baseVersion ? { "If-Match": `"${sent.baseVersion}"` } : { "If-None-Match": "*" },
-    body: writeJson(sent.definition),
+    body: sourceOf(sent.definition) ?? writeJson(sent.definition),
   });
   const { version } = data;
   // The server puts fields in its own order, and later versions are compared with its copy.

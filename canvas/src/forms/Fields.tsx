@@ -30,6 +30,7 @@ const LABELS = new Map([
   ["all", "Conditions"],
   ["any", "Conditions"],
   ["not", "Condition"],
+  ["ms", "Duration (ms)"],
 ]);
 
 const UNKNOWN: Schema = { description: "This field is not known here. Clear it to remove it." };

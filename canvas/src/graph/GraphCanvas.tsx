@@ -1,26 +1,27 @@
 import "@xyflow/react/base.css";
 import {
   Background,
-  type EdgeChange,
   MiniMap,
   type NodeChange,
   ReactFlow,
   SelectionMode,
   useViewportStore,
 } from "@xyflow/react";
-import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { type ReactNode, useCallback, useLayoutEffect, useMemo, useState } from "react";
 import type { Definition, Point } from "../flow/definition";
-import type { Selection } from "../flow/edits";
+import { type Selection, selecting } from "../flow/edits";
 import type { NodeTypes } from "../flow/nodeTypes";
 import type { Outlet } from "../flow/rules";
 import { graphOf } from "../layout/graph";
 import { positionsOf } from "../layout/positions";
 import { EdgeView } from "./EdgeView";
-import { Elements } from "./elements";
+import { Elements, type NodeElement } from "./elements";
 import { BoardContext, createBoard, type Marks } from "./marks";
 import { NodeView } from "./NodeView";
-import { FIT } from "./useCamera";
+import { Overview } from "./Overview";
+import { FIT, useCamera } from "./useCamera";
 import { useDrawing } from "./useDrawing";
+import { useSelectionChanges } from "./useSelectionChanges";
 import "./graph.css";
 
 interface Props {
@@ -42,13 +43,17 @@ const EDGE_VIEWS = { edge: EdgeView };
 const ADDS_TO_SELECTION = ["Meta", "Control", "Shift"];
 const GRID: [number, number] = [8, 8];
 const NO_DRAG = new Map<string, Point>();
-const LARGE = 30;
-/** Below this zoom, text is too small to read and is not drawn. */
-const FAR = 0.3;
+
+/** A flow of more nodes than this has only those in view drawn, or below FAR its overview. */
+const LARGE = 60;
+const FAR = 0.25;
+
+/** React Flow still needs to know where a node is, to bring it into view. */
+const hidden = (node: NodeElement) => ({ ...node, hidden: true });
 
 /** Draws a flow. It must stand inside a `ReactFlowProvider`. */
 export function GraphCanvas(props: Props) {
-  const { definition, types, marks, selection, editing } = props;
+  const { definition, types, marks, selection, onSelect, editing } = props;
   const [board] = useState(() => createBoard(marks));
   useLayoutEffect(() => board.setState(marks), [board, marks]);
 
@@ -56,17 +61,29 @@ export function GraphCanvas(props: Props) {
   const elements = useMemo(() => new Elements(types), [types]);
   const graph = useMemo(() => graphOf(definition, types), [definition, types]);
   const resting = useMemo(() => positionsOf(graph), [graph]);
+  const isLarge = graph.boxes.size > LARGE;
+  const [isFitted, setFitted] = useState(false);
+  const isFar = useViewportStore(({ transform }) => isLarge && (!isFitted || transform[2] < FAR));
   const [nodes, edges] = useMemo(() => {
+    if (isFar) return [elements.nodesOf(graph, resting, selection).map(hidden), []];
     const positions = new Map([...resting, ...dragged]);
     return [
       elements.nodesOf(graph, positions, selection),
       elements.edgesOf(graph, positions, selection),
     ];
-  }, [elements, graph, resting, dragged, selection]);
+  }, [elements, graph, resting, dragged, selection, isFar]);
 
-  const select = useSelectionChanges(selection, props.onSelect);
+  const select = useSelectionChanges(selection, onSelect);
   const drawing = useDrawing(graph, types, board, editing?.onConnect);
-  const isFar = useViewportStore(({ transform }) => transform[2] < FAR);
+  const [isMoving, setMoving] = useState(false);
+  const { reveal } = useCamera();
+  const pick = useCallback(
+    (id: string) => {
+      onSelect(selecting([id]));
+      reveal([id]);
+    },
+    [onSelect, reveal],
+  );
 
   const move = (changes: NodeChange[]) => {
     const moves = changes.filter((change) => change.type === "position");
@@ -80,7 +97,7 @@ export function GraphCanvas(props: Props) {
   return (
     <BoardContext value={board}>
       <ReactFlow
-        className={`graph${editing ? " editable" : ""}${isFar ? " far" : ""}`}
+        className={`graph${editing ? " editable" : ""}${isLarge && isMoving ? " moving" : ""}`}
         aria-label="Flow graph"
         nodes={nodes}
         edges={edges}
@@ -104,34 +121,22 @@ export function GraphCanvas(props: Props) {
         snapGrid={GRID}
         panOnScroll
         zoomOnDoubleClick={false}
-        minZoom={0.04}
+        onMoveStart={() => setMoving(true)}
+        onMoveEnd={() => setMoving(false)}
+        onlyRenderVisibleElements={isLarge}
+        onInit={(view) => view.fitView(FIT).then(() => setFitted(true))}
+        minZoom={0.01}
         maxZoom={2}
         fitView
         fitViewOptions={FIT}
       >
+        {isFar && isFitted && (
+          <Overview {...{ graph, marks, selection }} positions={resting} onPick={pick} />
+        )}
         {!isFar && <Background gap={24} size={1.5} />}
-        {nodes.length > LARGE && <MiniMap position="top-right" pannable zoomable />}
+        {isLarge && !isFar && <MiniMap position="top-right" pannable zoomable />}
         {props.children}
       </ReactFlow>
     </BoardContext>
   );
-}
-
-/** One click reports on nodes and then on edges, before React has rendered the first report. */
-function useSelectionChanges(selection: Selection, onSelect: (selection: Selection) => void) {
-  const latest = useRef(selection);
-  useLayoutEffect(() => {
-    latest.current = selection;
-  }, [selection]);
-
-  return (part: keyof Selection, changes: (NodeChange | EdgeChange)[]) => {
-    const toggles = changes.filter((change) => change.type === "select");
-    if (toggles.length === 0) return;
-    const members = new Set<string | number>(latest.current[part]);
-    for (const { id, selected } of toggles) {
-      members[selected ? "add" : "delete"](part === "nodes" ? id : Number(id));
-    }
-    latest.current = { ...latest.current, [part]: members };
-    onSelect(latest.current);
-  };
 }

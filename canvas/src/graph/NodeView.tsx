@@ -3,15 +3,15 @@ import { CircleAlert, RotateCw, TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { titleOf } from "../flow/definition";
 import { summaryOf } from "../flow/summary";
-import type { Anchor, Shape } from "../layout/shapes";
+import { type Anchor, outlineOf, type Shape } from "../layout/shapes";
 import { counted } from "../ui/format";
-import { STATUSES, StatusBadge } from "../ui/status";
+import { StatusBadge } from "../ui/status";
 import { aboutId, type NodeElement, sideOf } from "./elements";
-import { type NodeMark, useNodeMark } from "./marks";
+import { type NodeMark, toneOf, useNodeMark } from "./marks";
 import { NodeIcon } from "./NodeIcon";
 
 export const NodeView = memo(function NodeView(props: NodeProps<NodeElement>) {
-  const { node, shape, category, isEntry } = props.data;
+  const { node, shape, category } = props.data;
   const mark = useNodeMark(node.id);
   const [title, summary] = [titleOf(node), summaryOf(node)];
   return (
@@ -22,7 +22,6 @@ export const NodeView = memo(function NodeView(props: NodeProps<NodeElement>) {
       data-status={mark.status}
       data-fault={mark.fault}
       data-refuses={mark.refuses}
-      data-entry={isEntry || undefined}
     >
       {shape.kind === "diamond" ? (
         <Diamond {...shape} />
@@ -46,24 +45,12 @@ export const NodeView = memo(function NodeView(props: NodeProps<NodeElement>) {
   );
 });
 
-function toneOf({ status, fault }: NodeMark): string | undefined {
-  if (fault) return fault === "warning" ? "amber" : "red";
-  return status && STATUSES[status].tone;
-}
-
-function Diamond({ width: w, height: h }: Shape) {
-  const [x, y] = [w / 2, h / 2];
-  const [dx, dy] = [w * 0.04, h * 0.04]; // How far from each corner its rounding starts.
-  const path = [
-    `M${x - dx},${dy} Q${x},0 ${x + dx},${dy}`,
-    `L${w - dx},${y - dy} Q${w},${y} ${w - dx},${y + dy}`,
-    `L${x + dx},${h - dy} Q${x},${h} ${x - dx},${h - dy}`,
-    `L${dx},${y + dy} Q0,${y} ${dx},${y - dy} Z`,
-  ];
+function Diamond(shape: Shape) {
+  const outline = outlineOf(shape);
   return (
-    <svg className="node-outline" width={w} height={h} aria-hidden="true">
-      <path className="ring" d={path.join(" ")} />
-      <path d={path.join(" ")} />
+    <svg className="node-outline" width={shape.width} height={shape.height} aria-hidden="true">
+      <path className="ring" d={outline} />
+      <path d={outline} />
     </svg>
   );
 }

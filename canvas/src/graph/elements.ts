@@ -8,9 +8,7 @@ import type { Box, Graph, Link } from "../layout/graph";
 import { type Lane, lanesOf } from "../layout/lanes";
 import type { Anchor } from "../layout/shapes";
 
-export type NodeElement = Node<
-  Box & { category?: string; isEntry: boolean; [key: string]: unknown }
->;
+export type NodeElement = Node<Box & { category?: string; [key: string]: unknown }>;
 export type EdgeElement = Edge<{ index: number; isDependency: boolean; port: string; lane?: Lane }>;
 
 export const ANCHOR_SIZE = 10;
@@ -52,7 +50,7 @@ export class Elements {
     return {
       id: node.id,
       type: "node",
-      data: { node, shape, category, isEntry: this.types.isEntry(node) },
+      data: { node, shape, category },
       ...size,
       measured: size,
       handles: shape.anchors.map(handle),

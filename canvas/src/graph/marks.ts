@@ -3,7 +3,7 @@
 import { createContext, use } from "react";
 import { createStore, useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import type { Status } from "../ui/status";
+import { STATUSES, type Status } from "../ui/status";
 
 export interface NodeMark {
   status?: Status;
@@ -38,4 +38,9 @@ export function useNodeMark(id: string) {
 
 export function useEdgeMark(index: number): EdgeMark {
   return useStore(use(BoardContext), ({ edges }) => edges[index]);
+}
+
+export function toneOf({ status, fault }: NodeMark): string | undefined {
+  if (fault) return fault === "warning" ? "amber" : "red";
+  return status && STATUSES[status].tone;
 }

@@ -1,7 +1,11 @@
 import { type FitViewOptions, type Rect, useReactFlow, useReactFlowStoreApi } from "@xyflow/react";
 import { useMemo } from "react";
 
-export const FIT: FitViewOptions = { maxZoom: 1, padding: { x: "48px", y: "76px" } };
+export const FIT: Omit<FitViewOptions, "nodes"> = {
+  maxZoom: 1,
+  includeHiddenNodes: true,
+  padding: { x: "48px", y: "76px" },
+};
 
 const READABLE_ZOOM = 0.5;
 
@@ -20,8 +24,10 @@ export function useCamera() {
       const nodes = ids.flatMap((id) => view.getNode(id) ?? []);
       if (nodes.length === 0) return;
       const isSeen = contains(visible(), view.getNodesBounds(nodes));
-      if (!isSeen || view.getZoom() < READABLE_ZOOM)
-        void view.fitView({ ...FIT, nodes, duration: 250 });
+      const isReadable = view.getZoom() >= READABLE_ZOOM;
+      // Gliding in from afar would draw every node on the way.
+      if (!isSeen || !isReadable)
+        void view.fitView({ ...FIT, nodes, duration: isReadable ? 250 : 0 });
     };
     return {
       visible,

@@ -21,6 +21,7 @@ export interface Shape {
 export const CARD = { width: 240, height: 56 };
 const DIAMOND = { width: 240, height: 112 };
 const ROUTER = { height: 82, portWidth: 80 };
+const CORNER = 11;
 const DEPENDENCY_X = 48;
 
 export const INLET = "in";
@@ -61,4 +62,37 @@ export function shapeOf(node: FlowNode, types: NodeTypes, wired: readonly string
 
 function anchor(id: string, type: Anchor["type"], x: number, y: number): Anchor {
   return { id, type, port: OUT, isDependency: true, x, y };
+}
+
+/** As an SVG path, with rounded corners. */
+export function outlineOf(
+  { kind, width: w, height: h }: Shape,
+  at: Point = { x: 0, y: 0 },
+): string {
+  const corners =
+    kind === "diamond"
+      ? [
+          [w / 2, 0],
+          [w, h / 2],
+          [w / 2, h],
+          [0, h / 2],
+        ]
+      : [
+          [0, 0],
+          [w, 0],
+          [w, h],
+          [0, h],
+        ];
+  const points = corners.map(([x = 0, y = 0]) => ({ x: at.x + x, y: at.y + y }));
+  const turns = points.map((corner, index) => {
+    const [before = corner, after = corner] = [points.at(index - 1), points[(index + 1) % 4]];
+    return `${towards(corner, before)}Q${corner.x},${corner.y} ${towards(corner, after)}`;
+  });
+  return `M${turns.join("L")}Z`;
+}
+
+function towards(from: Point, to: Point): string {
+  const share = CORNER / Math.hypot(to.x - from.x, to.y - from.y);
+  const [x, y] = [from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share];
+  return `${x.toFixed(1)},${y.toFixed(1)}`;
 }

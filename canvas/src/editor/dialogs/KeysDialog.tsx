@@ -17,7 +17,7 @@ const KEYS = [
   ["Undo", `${MOD} Z`],
   ["Redo", `${MOD} Shift Z`],
   ["Zoom, and fit to view", "+ − F"],
-  ["Publish", `${MOD} S`],
+  ["Publish", `${MOD} Shift Enter`],
   ["Run", `${MOD} Enter`],
 ] as const;
 

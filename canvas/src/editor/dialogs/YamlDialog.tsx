@@ -4,6 +4,7 @@ import { Download, Upload } from "lucide-react";
 import { useRef, useState } from "react";
 import { validate, yamlQuery } from "../../api/queries";
 import { type Definition, readDefinition } from "../../flow/definition";
+import { sourceOf, withSource } from "../../flow/sources";
 import { useCamera } from "../../graph/useCamera";
 import { prettyJson } from "../../json/text";
 import { withField } from "../../json/value";
@@ -22,7 +23,8 @@ export function YamlDialog({ onClose }: DialogProps) {
   const picker = useRef<HTMLInputElement>(null);
   const camera = useCamera();
   // JSON is YAML too, so the draft can be taken away even while the server is down.
-  const text = typed ?? exported.data ?? (exported.error ? prettyJson(definition) : undefined);
+  const written = exported.error ? prettyJson(definition) : exported.data;
+  const text = typed ?? sourceOf(definition) ?? written;
 
   const apply = useMutation({
     mutationFn: () => readSource(text ?? "", session.name),
@@ -103,7 +105,9 @@ async function readSource(source: string, name: string): Promise<Definition> {
   if (definition === null && first) {
     throw new Error(first.line ? `Line ${first.line}: ${first.message}` : first.message);
   }
-  return withField(readDefinition(definition), "name", name);
+  const read = readDefinition(definition);
+  const named = withField(read, "name", name);
+  return (read.name ?? name) === name ? withSource(named, source) : named;
 }
 
 function download(name: string, text: string): void {
