@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from api.archive import backlog
 from api.archive.packing import Entry, pack
@@ -25,10 +26,17 @@ class Archiver:
         self._database = database
         self._runs = runs
         self._metrics = metrics
+        self._turn = asyncio.Lock()
 
-    async def keep_missing(self, executions: Sequence[Execution]) -> None:
-        if executions:
-            await self.keep(await self._database.read(lambda it: not_yet_kept(it, executions)))
+    async def keep_missing(self, executions: Sequence[Execution]) -> list[Execution]:
+        """Callers take turns, or under load the sweeps would read what is being read already."""
+        failed = []
+        for start in range(0, len(executions), _BATCH_RUNS):
+            batch = executions[start : start + _BATCH_RUNS]
+            async with self._turn:
+                missing = await self._database.read(partial(not_yet_kept, executions=batch))
+                failed += await self.keep(missing)
+        return failed
 
     async def keep(self, executions: Sequence[Execution]) -> list[Execution]:
         """Gives those that had to go into the backlog. An outage raises, and loses nothing."""

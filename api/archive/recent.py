@@ -86,7 +86,7 @@ class Recent:
 
     async def _write(self, notes: list[_Note]) -> None:
         by_execution = {Execution(it.run.request_id, it.run.execution_id): it for it in notes}
-        unread = await self._archiver.keep(list(by_execution))
+        unread = await self._archiver.keep_missing(list(by_execution))
         await self._list_as_seen([by_execution[execution] for execution in unread])
         for note in notes:
             if self._notes.get(note.run.request_id) is note:

@@ -104,13 +104,7 @@ def _matching(
 def _that_took(
     branch: str, query: sa.Select[Any], table: type[RunRow | EventRow]
 ) -> sa.Select[Any]:
-    """Joined on time as well, so that a few runs found otherwise can each be looked up by key."""
-    is_same_time = (
-        col(BranchRow.started_at) == RunRow.started_at
-        if table is RunRow
-        else col(BranchRow.closed_at) == EventRow.at
-    )
-    is_same_run = sa.and_(is_same_time, col(BranchRow.execution_id) == table.execution_id)
+    is_same_run = col(BranchRow.execution_id) == table.execution_id
     return query.join(BranchRow, is_same_run).where(col(BranchRow.branch) == branch)
 
 

@@ -13,7 +13,7 @@ class RunRow(SQLModel, table=True):
     __table_args__ = search_indexes("runs", "started_at")
 
     request_id: str = Field(primary_key=True)
-    execution_id: str | None
+    execution_id: str | None = Field(index=True)
     """None until its history has been read. Until then, its times are the API's."""
     caller: str | None
     flow: str
@@ -33,12 +33,15 @@ class BranchRow(SQLModel, table=True):
     """One way that an execution went, with the times by which runs and events are listed."""
 
     __tablename__ = "run_branches"
-    __table_args__ = (sa.Index("ix_run_branches_closed_at", "branch", "closed_at"),)
+    __table_args__ = (
+        sa.Index("ix_run_branches_started_at", "branch", "started_at"),
+        sa.Index("ix_run_branches_closed_at", "branch", "closed_at"),
+    )
 
+    execution_id: str = Field(primary_key=True)
     branch: str = Field(primary_key=True)
     """Such as `d1:no`."""
-    started_at: datetime = Field(primary_key=True)
-    execution_id: str = Field(primary_key=True)
+    started_at: datetime
     closed_at: datetime
 
 

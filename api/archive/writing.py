@@ -18,13 +18,11 @@ _FROM_HISTORY = (*_OUTCOME, "execution_id", "started_at", "business_key")
 
 def not_yet_kept(session: Session, executions: Sequence[Execution]) -> list[Execution]:
     """Those that are neither archived nor, if they are open, listed."""
+    archived, listed = col(EventRow.execution_id), col(RunRow.execution_id)
     ids = [it.execution_id for it in executions]
-    kept = set(
-        session.exec(select(EventRow.execution_id).where(col(EventRow.execution_id).in_(ids)))
-    )
-    if open_ones := {it.execution_id: it.request_id for it in executions if it.is_open}:
-        query = select(RunRow.execution_id).where(col(RunRow.request_id).in_(open_ones.values()))
-        kept |= open_ones.keys() & set(session.exec(query))
+    kept = set(session.exec(select(archived).where(archived.in_(ids))))
+    if open_ids := [it.execution_id for it in executions if it.is_open]:
+        kept.update(session.exec(select(listed).where(listed.in_(open_ids))))
     return [it for it in executions if it.execution_id not in kept]
 
 

@@ -39,7 +39,9 @@ async def list_events(filters: Annotated[EventFilters, Query()], using: Using) -
 @router.get(
     "/audit/export", response_class=JsonLines, status_code=200, responses=problems(404, 409)
 )
-async def export_audit_log(using: Using, actor: Actor, request_id: Term | None = None) -> Response:
+async def export_audit_log(
+    using: Using, actor: Actor, request_id: Annotated[Term | None, Query(min_length=1)] = None
+) -> Response:
     """The log, sealed up to now, for `tracewalk audit verify`. Or one run, with its proof."""
     keys = using.sealer.key_file.read()
     await using.recent.flush(_ARCHIVING_S)

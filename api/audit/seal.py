@@ -21,7 +21,7 @@ from api.store.database import Lock, take_lock
 from dagdefs import limits
 
 _BATCH_EVENTS = 1_000
-_BATCH_BYTES = 8 * limits.MIB
+_BATCH_BYTES = limits.MIB
 _PLAIN = (
     "kind",
     "at",

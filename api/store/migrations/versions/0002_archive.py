@@ -64,7 +64,7 @@ def _create_runs() -> None:
     op.create_table(
         "runs",
         sa.Column("request_id", sa.String, primary_key=True),
-        sa.Column("execution_id", sa.String),
+        sa.Column("execution_id", sa.String, index=True),
         sa.Column("caller", sa.String),
         sa.Column("flow", sa.String, nullable=False),
         sa.Column("version", sa.Integer, nullable=False),
@@ -80,12 +80,13 @@ def _create_runs() -> None:
     _index_for_search("runs", "started_at")
     op.create_table(
         "run_branches",
-        sa.Column("branch", sa.String, primary_key=True),
-        sa.Column("started_at", _TIME, primary_key=True),
         sa.Column("execution_id", sa.String, primary_key=True),
+        sa.Column("branch", sa.String, primary_key=True),
+        sa.Column("started_at", _TIME, nullable=False),
         sa.Column("closed_at", _TIME, nullable=False),
     )
-    op.create_index("ix_run_branches_closed_at", "run_branches", ["branch", "closed_at"])
+    for time in ("started_at", "closed_at"):
+        op.create_index(f"ix_run_branches_{time}", "run_branches", ["branch", time])
     op.create_table(
         "run_parts",
         sa.Column("event_id", sa.BigInteger, sa.ForeignKey("audit_events.id"), primary_key=True),
