@@ -112,7 +112,7 @@ class Driver:
             return None
         if self._alarm and self._alarm.done():
             return 0
-        elapsed = workflow.now() - workflow.info().start_time
+        elapsed = workflow.now() - workflow.info().workflow_start_time
         return self._definition.timeout_ms - elapsed // timedelta(milliseconds=1)
 
     def _due_stop(self) -> tuple[RunStatus, Failure | None] | None:

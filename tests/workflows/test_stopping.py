@@ -1,5 +1,7 @@
 """Runs that are cancelled, time out or are terminated, and what their traces then say."""
 
+import asyncio
+
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 from temporalio.client import WorkflowExecutionStatus
@@ -87,6 +89,19 @@ async def test_the_flows_timeout_waits_to_record_a_write(product, backend, mode)
     release.set()
     trace = await product.ended(request_id)
     assert (trace["status"], trace.outcome("pay"), backend.seen("ship")) == ("timed_out", "ok", [])
+
+
+async def test_the_flows_timeout_counts_the_wait_for_a_worker(
+    temporal_address, tmp_path, adapters, backend
+):
+    async with running_product(temporal_address, tmp_path, adapters, has_worker=False) as product:
+        request_id = await product.start(
+            flow("req -> pay", pay=post(), settings={"timeout_ms": 500})
+        )
+        await asyncio.sleep(0.5)
+        async with product.worker():
+            trace = await product.ended(request_id)
+    assert (trace["status"], backend.arrivals) == ("timed_out", [])
 
 
 async def test_a_flow_with_a_timeout_ends_even_with_no_worker(product):
