@@ -6,7 +6,7 @@ between a run and its replay, so nothing here may depend on that.
 
 import asyncio
 from collections import deque
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from temporalio import workflow
@@ -19,7 +19,7 @@ from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
 from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Ending, Failure, RunStatus
 from workflows.dispatch import Dispatcher
-from workflows.flights import Flight, timer
+from workflows.flights import Flight, timer, unsent
 from workflows.journal import Journal
 from workflows.messages import RunInput
 
@@ -30,6 +30,8 @@ _BYTES_BETWEEN_RESTS = 5 * limits.MIB // 2
 # Added to a timeout that is cut to fit the flow's, so that the flow's is the one that is seen.
 _OVERSHOOT_MS = 20
 _READS_AT_ONCE = 50
+# While local reads hold a task open, no cancellation gets in and no timer starts.
+_LONG_HOLD = timedelta(milliseconds=250)
 
 _HISTORY_FULL = Failure(
     code="too_large",
@@ -49,6 +51,7 @@ class Driver:
         self._flights: dict[str, Flight] = {}
         self._arrivals: deque[Flight] = deque()
         self._reads_locally = False
+        self._held_since: datetime | None = None
         self._stopped = False
         self._rest: asyncio.Task[None] | None = None
         self._rested_at = (0, 0)
@@ -68,6 +71,8 @@ class Driver:
         self._stop_if_due()
         while not self._is_tired():
             if self._backlog or self._fill_backlog():
+                if self._could_miss_a_cancel(self._backlog[0]):
+                    break
                 self._carry_out(self._backlog.popleft())
             elif self._arrivals:
                 self._deliver(self._arrivals.popleft())
@@ -83,15 +88,29 @@ class Driver:
             or self._dispatcher.bytes - size > _BYTES_BETWEEN_RESTS
         )
 
+    def _task_ends(self) -> bool:
+        return bool(self._rest) or not any(flight.is_local for flight in self._flights.values())
+
+    def _is_held_long(self) -> bool:
+        return self._held_since is not None and workflow.now() - self._held_since > _LONG_HOLD
+
+    def _could_miss_a_cancel(self, event: Event) -> bool:
+        """A write that would leave at the end of a long task waits for the next one instead."""
+        if not (self._held_since and isinstance(event, Call)) or event.effect is Effect.READ:
+            return False
+        reads = (it.pending for it in self._flights.values() if it.is_local)
+        return self._is_held_long() or not all(read.done() for read in reads)
+
     def _write_journal(self, is_last: bool) -> None:
         if self._journal.business_key is None and (key := self._scheduler.ledger.business_key()):
             self._journal.note_business_key(key)
         # While a local activity runs the task goes on, and one page will do for all of it.
-        task_ends = self._rest or not any(flight.is_local for flight in self._flights.values())
-        if is_last or (task_ends and self._journal.has_news):
+        if is_last or (self._task_ends() and self._journal.has_news):
             self._journal.flush()
 
     async def _wait(self) -> None:
+        if self._held_since and self._task_ends():
+            self._held_since = None
         if self._alarm is None and (left := self._ms_left()) is not None and left > 0:
             self._alarm = asyncio.create_task(workflow.sleep(left / 1000, summary="timeout_ms"))
         while True:
@@ -154,7 +173,10 @@ class Driver:
         match event:
             case Outcome():
                 self._journal.note_outcome(event)
+            case Call() if self._stopped:
+                self._watch(unsent(event.node_id))
             case Call() if self._reads_locally:
+                self._held_since = self._held_since or workflow.now()
                 reads = [self._within_deadline(call) for call in (event, *self._layer_mates())]
                 self._watch(self._dispatcher.start_locally(reads))
             case Call():

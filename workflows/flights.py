@@ -9,6 +9,7 @@ from temporalio import workflow
 from temporalio.api.common.v1 import Payload
 from temporalio.exceptions import CancelledError
 
+from dagdefs.calls import WITHDRAWN
 from dagdefs.nodes.contract import Reply
 
 End = Payload | BaseException
@@ -36,3 +37,8 @@ class Flight:
 def timer(node_id: str, ms: int) -> Flight:
     sleeping = asyncio.create_task(workflow.sleep(ms / 1000, summary=node_id))
     return Flight([node_id], sleeping, lambda _: [Reply()])
+
+
+def unsent(node_id: str) -> Flight:
+    """Stands in for a call that was still queued when its run stopped, until it is aborted."""
+    return Flight([node_id], asyncio.Future(), lambda _: [Reply(failure=WITHDRAWN)])

@@ -1,0 +1,67 @@
+"""A local read holds its workflow task open, which keeps events out and timers back."""
+
+import asyncio
+
+import pytest
+from temporalio.worker import Replayer
+
+from tests.flows import flow, post
+from workflows.flow import Flow
+
+EXPRESS = {"mode": "express"}
+LONG_S = 0.5
+
+
+@pytest.fixture
+def adapters(adapters):
+    return adapters | {"Outside": {"kind": "activity", "task_queue": "deserted", "wait_ms": 100}}
+
+
+async def replayed_events(product, request_id):
+    history = await product.handle(request_id).fetch_history()
+    converter = product.services.runs.client.data_converter
+    await Replayer(workflows=[Flow], data_converter=converter).replay_workflow(history)
+    return history.events
+
+
+@pytest.mark.parametrize("pay", [post(), {"adapter": "Outside", "args": {"name": "pay"}}])
+async def test_a_cancel_during_a_long_read_stops_the_write_after_it(product, backend, pay):
+    release = backend.hold("read")
+    request_id = await product.start(flow("req -> read -> pay", pay=pay, settings=EXPRESS))
+    await backend.receives("read")
+    await product.handle(request_id).cancel()
+    await asyncio.sleep(LONG_S)
+    release.set()
+    trace = await product.ended(request_id)
+    assert (trace.outcome("pay"), trace.attempts("pay")) == ("cancelled/cancelled", [])
+    assert (trace["status"], trace.outcome("read"), backend.names) == ("cancelled", "ok", ["read"])
+    await replayed_events(product, request_id)
+
+
+async def test_a_cancel_stops_a_write_that_a_read_beside_it_holds_back(product, backend):
+    release = backend.hold("slow")
+    settings = EXPRESS | {"dispatch": "ready"}
+    request_id = await product.start(
+        flow("req -> quick -> pay", "req -> slow", pay=post(), settings=settings)
+    )
+    await backend.receives("slow")
+    await asyncio.sleep(LONG_S)
+    await product.handle(request_id).cancel()
+    release.set()
+    assert ((await product.ended(request_id))["status"], backend.seen("pay")) == ("cancelled", [])
+    await replayed_events(product, request_id)
+
+
+@pytest.mark.parametrize("dispatch", ["layers", "ready"])
+async def test_a_write_follows_long_reads_once(product, backend, dispatch):
+    releases = [backend.hold("one"), backend.hold("two")]
+    settings = EXPRESS | {"dispatch": dispatch, "timeout_ms": 60_000}
+    definition = flow("req -> one -> pay", "req -> two", pay=post(), settings=settings)
+    request_id = await product.start(definition)
+    await backend.receives("two")
+    for release in releases:
+        await asyncio.sleep(LONG_S)
+        release.set()
+    assert (await product.ended(request_id))["status"] == "ok"
+    assert len(backend.seen("pay")) == 1
+    await replayed_events(product, request_id)
