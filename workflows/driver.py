@@ -110,7 +110,7 @@ class Driver:
 
     async def _wait(self) -> None:
         if self._held_since and self._task_ends():
-            self._held_since = None
+            self._end_hold()
         if self._alarm is None and (left := self._ms_left()) is not None and left > 0:
             self._alarm = asyncio.create_task(workflow.sleep(left / 1000, summary="timeout_ms"))
         while True:
@@ -120,6 +120,13 @@ class Driver:
                 # Wait once more, so that the replies of this same task are in before any abort.
                 if workflow.cancellation_reason() is None:
                     raise
+
+    def _end_hold(self) -> None:
+        """An alarm that was set before the hold would only begin now, and so ring late."""
+        if self._alarm and self._is_held_long():
+            self._alarm.cancel()
+            self._alarm = None
+        self._held_since = None
 
     def _has_work(self) -> bool:
         return self._rest.done() if self._rest else bool(self._arrivals or self._due_stop())

@@ -65,3 +65,23 @@ async def test_a_write_follows_long_reads_once(product, backend, dispatch):
     assert (await product.ended(request_id))["status"] == "ok"
     assert len(backend.seen("pay")) == 1
     await replayed_events(product, request_id)
+
+
+async def test_a_long_read_does_not_put_off_the_flows_timeout(product, backend):
+    release = backend.hold("read", status=503, headers={"Retry-After": "600"})
+    settings = EXPRESS | {"timeout_ms": 60_000}
+    definition = flow("req -> read", read={"retry": {"attempts": 2}}, settings=settings)
+    request_id = await product.start(definition)
+    await backend.receives("read")
+    await asyncio.sleep(2 * LONG_S)
+    release.set()
+    await product.trace_when(request_id, lambda trace: trace.attempts("read") == ["http_503"])
+    await product.handle(request_id).cancel()
+    await product.ended(request_id)
+    timers = [
+        it.timer_started_event_attributes.start_to_fire_timeout.ToSeconds()
+        for it in await replayed_events(product, request_id)
+        if it.HasField("timer_started_event_attributes")
+    ]
+    alarm, retry = sorted(timers)
+    assert (alarm < 59, retry) == (True, 600)
