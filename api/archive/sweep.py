@@ -10,8 +10,9 @@ from sqlmodel import Session
 
 from api.archive.archiver import Archiver
 from api.archive.tables import WatermarkRow
+from api.archive.writing import not_yet_kept
 from api.store.database import Database, insert
-from workflows.listing import executions_between
+from workflows.listing import Execution, executions_between
 from workflows.runs import Runs
 
 DELAYS_S = (1, 4, 30, 1800)
@@ -42,9 +43,14 @@ class Sweep:
         # A watermark in the future is from a clock that was wrong.
         since = min(since, until - timedelta(seconds=self.pause_s))
         async for page in executions_between(self._runs, since, until):
-            await self._archiver.keep_missing(page)
+            await self._keep(page)
         await self._database.write(lambda session: self._save(session, until))
         self._swept_until = until
+
+    async def _keep(self, page: list[Execution]) -> None:
+        """As a rule all are kept already, and then there is no need to wait for a turn."""
+        if page and (missing := await self._database.read(lambda it: not_yet_kept(it, page))):
+            await self._archiver.keep_missing(missing)
 
     def _save(self, session: Session, until: datetime) -> None:
         statement = insert(session, WatermarkRow).values(sweep=self._name, swept_until=until)
