@@ -98,8 +98,7 @@ class Driver:
         """A write that would leave at the end of a long task waits for the next one instead."""
         if not (self._held_since and isinstance(event, Call)) or event.effect is Effect.READ:
             return False
-        reads = (it.pending for it in self._flights.values() if it.is_local)
-        return self._is_held_long() or not all(read.done() for read in reads)
+        return self._is_held_long() or not self._task_ends()
 
     def _write_journal(self, is_last: bool) -> None:
         if self._journal.business_key is None and (key := self._scheduler.ledger.business_key()):
