@@ -1,6 +1,7 @@
 """The activities that make calls: one attempt at each, through any adapter."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Mapping
 
@@ -51,11 +52,17 @@ class Caller:
 
     @activity.defn(name=READ_ACTIVITY)
     async def read(self, order: ReadOrder) -> ReadReport:
-        reports = await asyncio.gather(*(self._attempt(it, order) for it in order.calls.values()))
+        attempts = {
+            attempt_id: asyncio.create_task(self._attempt(call, order))
+            for attempt_id, call in order.calls.items()
+        }
+        # A cancellation reaches each attempt, which reports a lost worker or raises it again.
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.gather(*attempts.values(), return_exceptions=True)
         return ReadReport(
             request_id=order.request_id,
             inline_bytes=order.inline_bytes,
-            reports=dict(zip(order.calls, reports, strict=True)),
+            reports={attempt_id: attempt.result() for attempt_id, attempt in attempts.items()},
         )
 
     async def close(self) -> None:

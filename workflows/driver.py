@@ -12,7 +12,7 @@ from itertools import islice
 from temporalio import workflow
 
 from dagdefs import limits
-from dagdefs.calls import Call, Effect
+from dagdefs.calls import WORKER_LOST, Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
 from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
@@ -51,6 +51,7 @@ class Driver:
         self._flights: dict[str, Flight] = {}
         self._arrivals: deque[Flight] = deque()
         self._reads_locally = False
+        self._has_lost_a_worker = False
         self._held_since: datetime | None = None
         self._stopped = False
         self._rest: asyncio.Task[None] | None = None
@@ -170,6 +171,7 @@ class Driver:
         # A local activity would hold a write back, as it does every other command of its task.
         self._reads_locally = (
             self._definition.mode is Mode.EXPRESS
+            and not self._has_lost_a_worker  # A local read would stay on the one that is stopping.
             and all(call.effect is Effect.READ for call in calls)
             and not (calls and any(flight.is_write for flight in self._flights.values()))
         )
@@ -219,4 +221,6 @@ class Driver:
         for node_id, reply in zip(flight.node_ids, flight.replies(), strict=True):
             if self._flights.get(node_id) is flight:
                 del self._flights[node_id]
+                if flight.is_local and reply.failure and reply.failure.code == WORKER_LOST.code:
+                    self._has_lost_a_worker = True
                 self._scheduler.deliver(node_id, reply)

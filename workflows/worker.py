@@ -1,11 +1,18 @@
 """A Temporal worker, set up for flows."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
+from temporalio import activity
 from temporalio.client import Client
-from temporalio.worker import Worker
+from temporalio.worker import (
+    ActivityInboundInterceptor,
+    ExecuteActivityInput,
+    Interceptor,
+    Worker,
+)
 
 from workflows.flow import Flow
 
@@ -20,6 +27,7 @@ def flow_worker(
         workflows=[Flow],
         activities=activities,
         graceful_shutdown_timeout=drain,
+        interceptors=[_DrainLocalActivities(drain)],
         # Calls only wait, so they are cheap. Each adapter has its own limits.
         max_concurrent_activities=2_000,
         max_concurrent_local_activities=2_000,
@@ -31,3 +39,33 @@ def flow_worker(
         # limit. Past that limit a slow task would fail for ever. The driver bounds a task itself.
         debug_mode=True,
     )
+
+
+class _DrainLocalActivities(Interceptor):
+    """The SDK cancels only regular activities after the drain, and waits for local ones."""
+
+    def __init__(self, drain: timedelta) -> None:
+        self._drain = drain
+
+    def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
+        return _Draining(next, self._drain)
+
+
+class _Draining(ActivityInboundInterceptor):
+    def __init__(self, next: ActivityInboundInterceptor, drain: timedelta) -> None:
+        super().__init__(next)
+        self._drain = drain
+
+    async def execute_activity(self, input: ExecuteActivityInput) -> Any:
+        if not (activity.info().is_local and (running := asyncio.current_task())):
+            return await self.next.execute_activity(input)
+        watcher = asyncio.create_task(self._cancel_after_drain(running))
+        try:
+            return await self.next.execute_activity(input)
+        finally:
+            watcher.cancel()
+
+    async def _cancel_after_drain(self, running: asyncio.Task[Any]) -> None:
+        await activity.wait_for_worker_shutdown()
+        await asyncio.sleep(self._drain.total_seconds())
+        running.cancel()

@@ -6,6 +6,8 @@ import pytest
 from temporalio.worker import Replayer
 
 from tests.flows import flow, post
+from tests.servers.backend import Answer
+from tests.servers.product import running_product
 from workflows.flow import Flow
 
 EXPRESS = {"mode": "express"}
@@ -85,3 +87,21 @@ async def test_a_long_read_does_not_put_off_the_flows_timeout(product, backend):
     ]
     alarm, retry = sorted(timers)
     assert (alarm < 59, retry) == (True, 600)
+
+
+async def test_a_long_read_that_outlasts_the_drain_goes_to_the_next_worker(
+    temporal_address, tmp_path, adapters, backend
+):
+    backend.script("slow", Answer(after=asyncio.Event()), Answer())
+    paths = "req -> quick -> m", "req -> slow -> m -> res"
+    definition = flow(*paths, slow={"timeout_ms": 30_000}, settings=EXPRESS)
+    async with running_product(
+        temporal_address, tmp_path, adapters, has_worker=False, drain_seconds=1
+    ) as product:
+        async with product.worker():
+            request_id = await product.start(definition)
+            await backend.receives("slow")
+        async with product.worker():
+            trace = await product.ended(request_id)
+        await replayed_events(product, request_id)
+    assert (trace.attempts("quick"), trace.attempts("slow")) == ([None], ["worker_lost", None])
