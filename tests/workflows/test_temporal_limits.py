@@ -44,6 +44,12 @@ async def test_a_large_request_call_result_and_answer_all_get_through(product, b
     assert (reply.json, backend.seen("put")[0].body) == ([OVER_2_MIB], body)
 
 
+async def test_a_plan_may_be_larger_than_a_payload(product):
+    reply, trace = await product.run(flow("req -> t -> res", t=transform(OVER_2_MIB)))
+    assert (reply.json, trace.outcome("t")) == (OVER_2_MIB, "ok")
+    assert await history_bytes(product, reply.request_id) < 20_000
+
+
 async def test_a_failure_with_large_evidence_is_recorded(product):
     guard = node("util.guard", operator="eq", value="small", message="{{ input }}")
     reply, trace = await product.run(flow("req -> g", g=guard), OVER_2_MIB)
