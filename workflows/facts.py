@@ -126,6 +126,8 @@ class RunFacts:
         if node.outcome:
             return node.outcome
         errors = [self._error(attempt) for attempt in node.attempts]
+        if errors == [None]:  # A local read's marker can come before the page that describes it.
+            return Outcome(node_id=node_id, status=NodeStatus.OK, echo=Echo.REPLY)
         if errors and errors[-1] is None and node.attempts[-1].activity_id in self.calls:
             return self._answered(node_id, node, errors)
         has_begun = node.inputs is not None or bool(node.attempts)

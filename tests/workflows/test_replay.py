@@ -68,6 +68,15 @@ async def test_every_beginning_of_a_history_gives_a_trace_that_the_rest_bears_ou
         )
 
 
+async def test_a_local_read_that_is_committed_before_its_journal_page_is_ok():
+    history, _ = recorded("express")
+    marker = next(it for it in history.events if it.HasField("marker_recorded_event_attributes"))
+    events = history.events[: marker.event_id]
+    trace = (await read_history(events, CONVERTER, history.run_id)).trace
+    statuses = {node.node_id: node.status for node in trace.nodes}
+    assert (statuses["plain"], statuses["flaky"]) == ("ok", "running")
+
+
 @pytest.mark.parametrize("seed", range(8))
 async def test_calls_that_end_in_any_order_replay_the_same(product, backend, mode, seed):
     chance = random.Random(seed)
