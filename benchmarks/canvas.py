@@ -19,6 +19,7 @@ from tests.servers.temporal import headless_temporal
 OPENINGS = 7
 FRAMES = 180
 COLUMNS = 20
+SETTLING_S = 3  # A new window keeps the browser itself busy for a while.
 ADAPTERS = {"Backend": {"kind": "http", "base_url": "http://127.0.0.1:9"}}  # Never called.
 
 # From the start of the navigation to the frame after the one that shows the graph.
@@ -60,6 +61,7 @@ def large_flow(size):
 async def time_opening(browser, url):
     """In a new profile, so with nothing cached."""
     page = await browser.new_page(viewport={"width": 1440, "height": 900})
+    await asyncio.sleep(SETTLING_S)
     await page.goto(url, wait_until="commit")
     return page, await page.evaluate(WHEN_DRAWN)
 

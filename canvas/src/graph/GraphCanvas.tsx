@@ -133,7 +133,8 @@ export function GraphCanvas(props: Props) {
         {isFar && isFitted && (
           <Overview {...{ graph, marks, selection }} positions={resting} onPick={pick} />
         )}
-        {!isFar && <Background gap={24} size={1.5} />}
+        {/* Painting the dots is half the cost of each frame of a pan. */}
+        {!isLarge && <Background gap={24} size={1.5} />}
         {isLarge && !isFar && <MiniMap position="top-right" pannable zoomable />}
         {props.children}
       </ReactFlow>
