@@ -6,13 +6,13 @@ between a run and its replay, so nothing here may depend on that.
 
 import asyncio
 from collections import deque
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from temporalio import workflow
 
 from dagdefs import limits
-from dagdefs.calls import KEY_MISSING, WITHDRAWN, Call, Effect
+from dagdefs.calls import KEY_MISSING, WITHDRAWN, WORKER_LOST, Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
 from dagdefs.nodes.contract import Reply
@@ -21,7 +21,7 @@ from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Ending, Failure, RunStatus
 from workflows.captions import Caption, Progress
 from workflows.dispatch import Dispatcher
-from workflows.flights import Flight, timer
+from workflows.flights import Flight, timer, unsent
 from workflows.journal import Journal
 from workflows.messages import RunInput
 
@@ -32,6 +32,8 @@ _BYTES_BETWEEN_RESTS = 5 * limits.MIB // 2
 # Added to a timeout that is cut to fit the flow's, so that the flow's is the one that is seen.
 _OVERSHOOT_MS = 20
 _READS_AT_ONCE = 50
+# While local reads hold a task open, no cancellation gets in and no timer starts.
+_LONG_HOLD = timedelta(milliseconds=250)
 
 _HISTORY_FULL = Failure(
     code="too_large",
@@ -53,6 +55,8 @@ class Driver:
         self._arrivals: deque[Flight] = deque()
         self._aborted: set[str] = set()
         self._reads_locally = False
+        self._has_lost_a_worker = False
+        self._held_since: datetime | None = None
         self._stopped = False
         self._rest: asyncio.Task[None] | None = None
         self._rested_at = (0, 0)
@@ -73,6 +77,8 @@ class Driver:
         self._stop_if_due()
         while not self._is_tired():
             if self._backlog or self._fill_backlog():
+                if self._could_miss_a_cancel(self._backlog[0]):
+                    break
                 self._carry_out(self._backlog.popleft())
             elif self._arrivals:
                 self._deliver(self._arrivals.popleft())
@@ -88,15 +94,28 @@ class Driver:
             or self._dispatcher.bytes - size > _BYTES_BETWEEN_RESTS
         )
 
+    def _task_ends(self) -> bool:
+        return bool(self._rest) or not any(flight.is_local for flight in self._flights.values())
+
+    def _is_held_long(self) -> bool:
+        return self._held_since is not None and workflow.now() - self._held_since > _LONG_HOLD
+
+    def _could_miss_a_cancel(self, event: Event) -> bool:
+        """A write that would leave at the end of a long task waits for the next one instead."""
+        if not (self._held_since and isinstance(event, Call)) or event.effect is Effect.READ:
+            return False
+        return self._is_held_long() or not self._task_ends()
+
     def _write_journal(self, is_last: bool) -> None:
         if self._journal.business_key is None and (key := self._scheduler.ledger.business_key()):
             self._journal.note_business_key(key)
         # While a local activity runs the task goes on, and one page will do for all of it.
-        task_ends = self._rest or not any(flight.is_local for flight in self._flights.values())
-        if is_last or (task_ends and self._journal.has_news):
+        if is_last or (self._task_ends() and self._journal.has_news):
             self._journal.flush()
 
     async def _wait(self) -> None:
+        if self._held_since and self._task_ends():
+            self._end_hold()
         if self._alarm is None and (left := self._ms_left()) is not None and left > 0:
             alarm = workflow.sleep(left / 1000, summary=Caption("timeout_ms"))
             self._alarm = asyncio.create_task(alarm)
@@ -108,6 +127,13 @@ class Driver:
                 if workflow.cancellation_reason() is None:
                     raise
 
+    def _end_hold(self) -> None:
+        """An alarm that was set before the hold would only begin now, and so ring late."""
+        if self._alarm and self._is_held_long():
+            self._alarm.cancel()
+            self._alarm = None
+        self._held_since = None
+
     def _has_work(self) -> bool:
         return self._rest.done() if self._rest else bool(self._arrivals or self._due_stop())
 
@@ -118,7 +144,7 @@ class Driver:
             return None
         if self._alarm and self._alarm.done():
             return 0
-        elapsed = workflow.now() - workflow.info().start_time
+        elapsed = workflow.now() - workflow.info().workflow_start_time
         return self._definition.timeout_ms - elapsed // timedelta(milliseconds=1)
 
     def _due_stop(self) -> tuple[RunStatus, Failure | None] | None:
@@ -152,6 +178,7 @@ class Driver:
         # A local activity would hold a write back, as it does every other command of its task.
         self._reads_locally = (
             self._definition.mode is Mode.EXPRESS
+            and not self._has_lost_a_worker  # A local read would stay on the one that is stopping.
             and all(call.effect is Effect.READ for call in calls)
             and not (calls and any(flight.is_write for flight in self._flights.values()))
         )
@@ -161,7 +188,10 @@ class Driver:
         match event:
             case Outcome():
                 self._journal.note_outcome(event)
+            case Call() if self._stopped:
+                self._watch(unsent(event.node_id))
             case Call() if self._reads_locally:
+                self._held_since = self._held_since or workflow.now()
                 reads = [self._within_deadline(call) for call in (event, *self._layer_mates())]
                 self._watch(self._dispatcher.start_locally(reads))
             case Call():
@@ -199,6 +229,8 @@ class Driver:
         for node_id, reply in zip(flight.node_ids, flight.replies(), strict=True):
             if self._flights.get(node_id) is flight:
                 del self._flights[node_id]
+                if flight.is_local and reply.failure and reply.failure.code == WORKER_LOST.code:
+                    self._has_lost_a_worker = True
                 self._take(node_id, flight, reply)
 
     def _take(self, node_id: str, flight: Flight, reply: Reply) -> None:
