@@ -10,7 +10,9 @@ from dagdefs.scope import Scope
 from dagdefs.templates import Template
 from dagdefs.trace import Answer
 
-_OUR_HEADERS = {"x-request-id", "x-run-status", "x-skipped-slots", "content-security-policy"}
+_RUN_HEADERS = {"x-request-id", "x-run-status", "x-skipped-slots"}
+# A flow answers on the canvas's origin, so it must not script it or replace its session.
+_OUR_HEADERS = _RUN_HEADERS | {"content-security-policy", "set-cookie"}
 
 
 class Response(Node):
