@@ -28,3 +28,7 @@ def test_of_two_responses_that_run_the_earlier_in_the_plan_answers():
 
 def test_a_response_cannot_forge_the_run_s_own_headers():
     assert "cannot set" in node_problem(node("response", headers={"X-Run-Status": "ok"})).message
+
+
+def test_a_response_cannot_replace_the_canvas_s_session_cookie():
+    assert "cannot set" in node_problem(node("response", headers={"Set-Cookie": "a=b"})).message
