@@ -150,6 +150,8 @@ class _Stopped:
         data = self._record.data[name]
         if self._nodes[name].status in _FINISHED:
             return False
+        if self._has_unlisted_call(name):
+            return True
         sent = data.calls[:-1] if data.delivery is Delivery.REFUSED else data.calls
         return any(
             call.effect is Effect.IDEMPOTENT
@@ -159,12 +161,18 @@ class _Stopped:
 
     def _is_unsafe_to_resend(self, name: str) -> bool:
         """A backend's plain error is resent. Not so a fallback's: the call before it goes first."""
+        if self._has_unlisted_call(name):
+            return True
         data, node = self._record.data[name], self._nodes[name]
         last = data.calls[-1]
         if last.effect is not Effect.UNSAFE or data.delivery is Delivery.REFUSED:
             return False
         has_succeeded = any(it.error in _UNUSABLE_SUCCESS for it in node.attempts or ())
         return bool(last.fallback) or has_succeeded or data.delivery is not Delivery.ANSWERED
+
+    def _has_unlisted_call(self, name: str) -> bool:
+        """A run can be terminated before its journal says what an outside activity was sent."""
+        return any(attempt.adapter is None for attempt in self._nodes[name].attempts or ())
 
     def _as_recorded(self, name: str) -> Reused:
         node, data = self._nodes[name], self._record.data[name]

@@ -170,6 +170,15 @@ def test_a_write_in_flight_at_a_termination_needs_settling_but_a_read_does_not()
     assert begun(flow("req -> a -> res")).until(0).resumed().called == {"a"}
 
 
+def test_an_attempt_that_the_journal_does_not_describe_is_taken_for_a_write():
+    run = begun(ORDER)
+    facts = RunFacts(run.input, run.graph.plan, datetime.now(UTC))
+    facts.attempt("charge", facts.latest)
+    facts.ending = Ending(status=RunStatus.TERMINATED)
+    with pytest.raises(CannotResume, match="`charge` may or may not have acted"):
+        resumption_of(facts.record("execution"), run.graph.plan, {})
+
+
 def test_a_plain_500_is_sent_again_unless_it_was_a_fallbacks():
     assert ended(ORDER, ship=fails("http_500")).resumed().called == {"ship"}
     definition = flow("req -> a -> res", a={"fallback": [other("/b", method="POST")]})

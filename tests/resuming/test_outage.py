@@ -12,6 +12,7 @@ from aiohttp.test_utils import TestServer
 
 from tests.resuming.incident import CHECKOUT
 from tests.servers.processes import Dev, Server, tracewalk, write_json
+from tests.waiting import PATIENCE_S
 
 
 class Shop:
@@ -79,7 +80,7 @@ async def test_one_command_finishes_the_runs_of_an_outage_and_charges_nobody_twi
                 "--since=1h",
             )
             began = time.monotonic()
-            resumed = await command("resume", *filters, "--rate=50")
+            resumed = await command("resume", *filters, "--rate=50", timeout=PATIENCE_S + count)
             print(f"\n{seen}{resumed.stdout}That took {time.monotonic() - began:.1f} s.")
             assert resumed.returncode == 0, resumed.stderr
             assert resumed.stdout == f"{count} of {count} resumed: {count} ok\n"

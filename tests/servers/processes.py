@@ -33,7 +33,7 @@ async def tracewalk(*arguments, env=None, **options):
     usual = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "input": ""}
     command = [COMMAND, *map(str, arguments)]
     return await asyncio.to_thread(
-        subprocess.run, command, env=environment(env), timeout=PATIENCE_S, **usual | options
+        subprocess.run, command, env=environment(env), **{"timeout": PATIENCE_S} | usual | options
     )
 
 

@@ -116,6 +116,9 @@ function Progress({ job }: { job: ResumeJob }) {
           <Sentence>{detail}</Sentence>
         </p>
       ))}
+      {job.refusals.some(({ code }) => code === "needs_settling") && (
+        <Note tone="blue">Settle a call with `tracewalk resume` and its run's request id.</Note>
+      )}
     </div>
   );
 }

@@ -20,7 +20,7 @@ const STUCK: Column<StuckRun>[] = [
   {
     title: "Cause",
     className: "wide clipped",
-    cell: ({ cause, node_id }) => [CAUSES[cause], node_id].filter(Boolean).join(" at "),
+    cell: ({ cause, node_id }) => [CAUSES[cause], node_id].filter(Boolean).join(", in the node "),
   },
   { title: "Task queue", cell: ({ task_queue }) => <code>{task_queue}</code> },
   {
