@@ -1,5 +1,6 @@
 """Writes the log, or one run with its proof, as JSON Lines."""
 
+import json
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
@@ -47,7 +48,7 @@ def export_run(session: Session, keys: Keys, request_id: str) -> bytes:
             break
     records, parts = _Records(), _parts_of(session, events)
     lines = [
-        records.line(session, event, parts[event.id], _proof(session, event, checkpoint.size))
+        records.line(session, event, parts[event.id], _links(session, event, checkpoint.size))
         for event in sorted(events, key=lambda event: event.position)
     ]
     positions = sorted(event.position for event in events)
@@ -57,13 +58,22 @@ def export_run(session: Session, keys: Keys, request_id: str) -> bytes:
     return b"".join([_header(keys, request_id), checkpoint.encoded() + b"\n", *lines, end])
 
 
-def _proof(session: Session, event: Event, size: int) -> dict[str, Any]:
-    before = (max(event.position - 2, 0), event.position - 1)
-    previous, *proof = subtree_roots(session, [before, *siblings(event.position, size)])
+def _links(session: Session, event: Event, size: int) -> dict[str, Any]:
+    [previous] = subtree_roots(session, [(max(event.position - 2, 0), event.position - 1)])
+    covering = select(CheckpointRow).where(CheckpointRow.size >= event.position)
+    first = session.exec(covering.order_by(col(CheckpointRow.size)).limit(1)).one()
     return {
         "previous": previous[0].hex() if previous else NO_HASH,
-        "proof": [root_of(roots).hex() for roots in proof],
+        "proof": _proof(session, event.position, size),
+        "first_seal": {
+            "checkpoint": json.loads(first.signed),
+            "proof": _proof(session, event.position, first.size),
+        },
     }
+
+
+def _proof(session: Session, position: int, size: int) -> list[str]:
+    return [root_of(roots).hex() for roots in subtree_roots(session, siblings(position, size))]
 
 
 async def _seal(database: Database, sealer: Sealer) -> tuple[int, str | None]:

@@ -1,9 +1,10 @@
 """The lines of an export: a `Header`, then `Record`s and `Checkpoint`s, then an `End`."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from cryptography.exceptions import InvalidSignature
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from api.audit.canonical import canonical, digest
 from api.audit.keys import Keys, public_key
@@ -58,6 +59,12 @@ class Checkpoint(Signed):
     previous: Hash
     """The hash of the checkpoint before, so that the newest key vouches for the older ones."""
 
+    @field_validator("at")
+    @classmethod
+    def _is_a_time(cls, at: str) -> str:
+        datetime.fromisoformat(at).timestamp()
+        return at
+
 
 class Header(_Line):
     type: Literal["export"]
@@ -72,6 +79,13 @@ class SaltedPart(_Line):
     data: Json
 
 
+class FirstSeal(_Line):
+    """The first checkpoint that covered a record, and the record's proof in that."""
+
+    checkpoint: Checkpoint
+    proof: list[Hash]
+
+
 class Record(_Line):
     type: Literal["record"]
     position: Position
@@ -79,7 +93,8 @@ class Record(_Line):
     hash: Hash
     event: dict[str, Json]
     proof: list[Hash] | None = None
-    """In the export of one run."""
+    first_seal: FirstSeal | None = None
+    """This and the `proof` are in the export of one run."""
     plan: dict[str, Json] | None = None
     """With the first record that names it."""
     parts: dict[str, SaltedPart] = {}

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from api.audit.canonical import NO_HASH, canonical, link
 from api.audit.contents import Contents, Unverified, name_of
 from api.audit.lines import Checkpoint, End, Header, Line, Record, Signed
+from api.audit.promptness import Promptness, Wait
 from api.audit.tree import Frontier, root_by_proof
 from dagdefs.review import Finding
 
@@ -25,6 +26,7 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError
 class Verified:
     checkpoint: Checkpoint
     records: int
+    longest_wait: Wait | None
     decisions: Counter[str | None] = field(default_factory=Counter)
     """By what withheld their evidence. Under None, those that were judged again."""
 
@@ -43,14 +45,14 @@ def verify(
     _check_key(header.key, trusted, "The export")
     for checkpoint in earlier:
         _check_signature(checkpoint, f"The earlier checkpoint of {checkpoint.size} records")
-    chain = _WholeLog(earlier) if header.request_id is None else _OneRun(earlier)
+    chain = _WholeLog(earlier) if header.request_id is None else _OneRun(earlier, trusted)
     with contextlib.closing(Contents()) as contents:
         end, decisions = _walk(lines, chain, contents, tell)
         checkpoint = _check_end(end, header, chain, trusted)
         if next(lines, None):
             raise Unverified("The export goes on after its last line.")
         contents.check_erasures()
-    return Verified(checkpoint, chain.records, decisions)
+    return Verified(checkpoint, chain.records, chain.promptness.longest, decisions)
 
 
 class _Chain:
@@ -59,6 +61,7 @@ class _Chain:
         self.checkpoint: Checkpoint | None = None
         self.records = 0
         self.position = 0
+        self.promptness = Promptness()
 
     def add_record(self, record: Record) -> None:
         if record.position <= self.position:
@@ -67,6 +70,7 @@ class _Chain:
             raise Unverified(f"{name_of(record)} was changed: it does not have its sealed hash.")
         self.records += 1
         self.position = record.position
+        self.promptness.add_record(record)
 
     def add_checkpoint(self, checkpoint: Checkpoint) -> None:
         _check_signature(checkpoint, f"The checkpoint at record {checkpoint.size}")
@@ -94,7 +98,7 @@ class _WholeLog(_Chain):
             found = f"record {record.position} stands in its place"
             raise Unverified(f"Record {due} is missing, or out of order: {found}.")
         super().add_record(record)
-        if record.previous != self._previous or record.proof is not None:
+        if record.previous != self._previous or record.proof is not None or record.first_seal:
             raise Unverified(f"Record {due - 1} or {due} was replaced: the two do not link up.")
         self._previous = record.hash
         self._frontier.append(bytes.fromhex(record.hash))
@@ -113,6 +117,7 @@ class _WholeLog(_Chain):
             first = before.size + 1 if before else 1
             among = f"One of records {first} to" if first < checkpoint.size else "Record"
             raise Unverified(f"{among} {checkpoint.size} is not what its checkpoint signed.")
+        self.promptness.add_checkpoint(checkpoint)
 
     def finish(self, end: End, checkpoint: Checkpoint) -> None:
         if checkpoint.size < self.position:
@@ -124,19 +129,22 @@ class _WholeLog(_Chain):
 
 
 class _OneRun(_Chain):
-    def __init__(self, earlier: Sequence[Checkpoint]) -> None:
+    def __init__(self, earlier: Sequence[Checkpoint], trusted: Collection[str]) -> None:
         super().__init__(earlier)
+        self._trusted = trusted
         self._positions: list[int] = []
 
     def add_record(self, record: Record) -> None:
         super().add_record(record)
         if (checkpoint := self.checkpoint) is None:
             raise Unverified(f"{name_of(record)} lacks the checkpoint that should come before it.")
-        leaf, proof = bytes.fromhex(record.hash), list(map(bytes.fromhex, record.proof or ()))
-        is_within = record.position <= checkpoint.size
-        root = root_by_proof(leaf, record.position, checkpoint.size, proof)
-        if not is_within or root.hex() != checkpoint.root:
-            raise Unverified(f"{name_of(record)} is not in the signed log: its proof fails.")
+        _check_proof(record, record.proof or (), checkpoint)
+        if record.first_seal is None:
+            raise Unverified(f"{name_of(record)} lacks the checkpoint that first covered it.")
+        first = record.first_seal.checkpoint
+        _check_signature(first, f"The checkpoint that first covered record {record.position}")
+        _check_proof(record, record.first_seal.proof, first)
+        self.promptness.add_checkpoint(first if first.key in self._trusted else checkpoint)
         self._positions.append(record.position)
 
     def add_checkpoint(self, checkpoint: Checkpoint) -> None:
@@ -183,6 +191,13 @@ def _check_record(record: Record, chain: _Chain, contents: Contents) -> list[Fin
         return contents.check(record)
     except _MALFORMED:
         raise Unverified(f"{name_of(record)} is malformed.") from None
+
+
+def _check_proof(record: Record, proof: Sequence[str], checkpoint: Checkpoint) -> None:
+    leaf, siblings = bytes.fromhex(record.hash), list(map(bytes.fromhex, proof))
+    root = root_by_proof(leaf, record.position, checkpoint.size, siblings)
+    if record.position > checkpoint.size or root.hex() != checkpoint.root:
+        raise Unverified(f"{name_of(record)} is not in the signed log: its proof fails.")
 
 
 def _check_end(end: End, header: Header, chain: _Chain, trusted: Collection[str]) -> Checkpoint:

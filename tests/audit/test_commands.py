@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from tests.archive.runs import ORDER, events, order
+from tests.archive.runs import ORDER, events, order, sql
 from tests.servers.processes import tracewalk
 from tests.servers.product import running_product
 from tracewalk.errors import CommandError
@@ -36,6 +36,7 @@ async def test_an_auditor_exports_verifies_and_reads_why_a_branch_was_taken(
     told = await audit("verify", log, "--key=key.pem", "--checkpoint=earlier.json")
     assert "d: Took no: tier was standard, not premium." in told
     assert "Verified 4 of the log's 4 records" in told
+    assert "Each was sealed within" in told
     assert "\x1b" not in told
 
     log.write_bytes(log.read_bytes().replace(b"Ada Quill", b"Eve Quill"))
@@ -43,8 +44,13 @@ async def test_an_auditor_exports_verifies_and_reads_why_a_branch_was_taken(
         "verify", log, "--key=key.pem", code=1
     )
     await audit("erase", reply.request_id, "--reason=Ticket 7")
+    late = "INSERT INTO audit_events (kind, at, request_id, size) VALUES ('cancel', :at, :id, 0)"
+    await sql(product.services, late, at="2020-01-01 00:00:00.000000", id=reply.request_id)
     await audit("export", "--run", reply.request_id, into="run.jsonl")
-    assert "evidence is erased" in await audit("verify", "run.jsonl", "--key=key.pem")
+    told = await audit("verify", "run.jsonl", "--key=key.pem")
+    assert "evidence is erased" in told
+    assert f'erase {reply.request_id}, example v1, by local, {{"reason": "Ticket 7"}}' in told
+    assert f"CAUTION: Record 6 (cancel {reply.request_id}) is proven only from" in told
 
 
 async def test_after_a_rotation_old_exports_and_the_whole_log_verify(product, audit, tmp_path):

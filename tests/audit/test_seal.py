@@ -2,17 +2,20 @@
 
 import asyncio
 import hashlib
+from datetime import UTC, datetime, timedelta
 
 import psycopg
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlmodel import delete, update
 
 from api.audit import seal
 from api.audit.contents import Unverified
 from api.audit.events import Kind, record_event
 from api.audit.keys import KeyFile
 from api.audit.lines import Checkpoint
+from api.audit.tables import CheckpointRow, EventRow
 from api.audit.tree import Frontier, root_by_proof, root_of, siblings, subtrees
 from tests.archive.runs import ORDER, events, order, sql
 from tests.audit.exports import export, records, trusted, verified
@@ -91,20 +94,59 @@ async def test_a_change_in_the_database_fails_the_next_export(product, statement
         verified(await export(product), await trusted(product))
 
 
-async def test_a_log_rewritten_by_someone_without_the_key_is_never_signed(product, tmp_path):
-    await product.publish(ORDER)
-    await checkpoint(product)
-    (forger := KeyFile(tmp_path / "forger.pem")).create()
+async def rewrite(product, keys=None, **columns):
+    """Changes every event and takes its seal off. With keys, it then seals them again."""
 
     def forge(session):
-        session.connection().exec_driver_sql("DELETE FROM audit_checkpoints")
-        session.connection().exec_driver_sql("UPDATE audit_events SET actor = 'x', position = NULL")
-        seal.seal_batch(session, forger.read())
+        session.exec(delete(CheckpointRow))
+        session.exec(update(EventRow).values(position=None, **columns))
+        if keys:
+            seal.seal_batch(session, keys)
 
     await product.services.database.write(forge)
+
+
+@pytest.mark.parametrize("was_ours", [False, True], ids=["foreign", "stolen_and_dropped"])
+async def test_a_log_that_another_key_has_sealed_is_never_signed(product, tmp_path, was_ours):
+    await product.publish(ORDER)
+    await checkpoint(product)
+    (foreign := KeyFile(tmp_path / "forger.pem")).create()
+    ours = product.services.audit_key
+    forger = (ours if was_ours else foreign).read()
+    ours.rotate()
+    await checkpoint(product)
+    ours.path.write_text(ours.path.read_text().partition("-----BEGIN PUBLIC")[0])
+    verified(await export(product), await trusted(product))
+
+    await rewrite(product, forger, actor="x")
     assert (await product.send("GET", "/v1/audit/checkpoint")).json["code"] == "seal_broken"
     with pytest.raises(Unverified, match="not signed by a key in the key file"):
         verified(await export(product), await trusted(product))
+
+
+async def test_a_record_that_was_changed_and_left_to_the_sealer_shows_as_sealed_late(product):
+    reply, _ = await product.run(ORDER, order())
+    first, keys = await checkpoint(product), await trusted(product)
+    await add_events(product, 3)
+    queries = ({}, {"request_id": reply.request_id})
+    for query in queries:
+        lines = await export(product, **query)
+        assert verified(lines, keys).longest_wait.length < timedelta(minutes=1)
+    assert records(lines, "run")[0]["first_seal"]["checkpoint"] == first.model_dump()
+
+    await rewrite(product, actor="x", at=datetime.now(UTC) - timedelta(days=500))
+    for query in queries:
+        assert verified(await export(product, **query), keys).longest_wait.length.days == 500
+
+
+async def test_a_first_seal_by_a_key_that_was_not_given_dates_nothing(product):
+    reply, _ = await product.run(ORDER, order())
+    await checkpoint(product)
+    product.services.audit_key.rotate()
+    lines, keys = await export(product, request_id=reply.request_id), await trusted(product)
+    found = verified(lines, keys[:1])
+    assert found.longest_wait.sealed_at == found.checkpoint.at
+    assert found.longest_wait.length > verified(lines, keys).longest_wait.length
 
 
 @pytest.mark.parametrize(

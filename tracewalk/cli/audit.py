@@ -2,13 +2,14 @@
 
 import json
 import sys
+from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, Client, Url
-from tracewalk.cli.output import printable
+from tracewalk.cli.output import duration, printable
 from tracewalk.cli.runs import RequestId
 from tracewalk.cli.servers import DataDir
 from tracewalk.errors import CommandError
@@ -16,12 +17,15 @@ from tracewalk.files import read_file
 
 if TYPE_CHECKING:
     from api.audit.lines import Checkpoint, Record
+    from api.audit.promptness import Wait
     from api.audit.verify import Verified
     from dagdefs.review import Finding
 
 app = typer.Typer(
     name="audit", help="Export, verify and erase the record of runs.", no_args_is_help=True
 )
+
+_LATE = timedelta(hours=1)  # The last sweep finds a run half an hour after it has closed.
 
 
 @app.command()
@@ -131,17 +135,36 @@ def _checkpoints(path: Path) -> "list[Checkpoint]":
 
 
 def _print_findings(record: "Record", findings: "list[Finding]") -> None:
-    event = record.event
-    if not event.get("execution_id"):
-        return
-    flow = f"{event.get('flow')} v{event.get('version')}"
-    lines = [
-        f"Record {record.position}: run {event.get('request_id')}, {flow}, {event.get('status')}"
-    ]
+    lines = [f"Record {record.position}, {record.event['at']}: {_described(record.event)}"]
     for it in findings:
         caveat = f" (Its evidence is {it.withheld}, so it was not evaluated again.)"
         lines.append(f"  {it.node_id}: {it.why}{caveat if it.withheld else ''}")
     sys.stdout.write("\n".join(map(printable, lines)) + "\n")
+
+
+def _described(event: dict[str, Any]) -> str:
+    facts = (
+        " ".join(str(event[name]) for name in ("kind", "request_id") if name in event),
+        "flow" in event and f"{event['flow']} v{event.get('version')}",
+        event.get("status"),
+        "actor" in event and f"by {event['actor']}",
+        "detail" in event and json.dumps(event["detail"], ensure_ascii=False),
+    )
+    return ", ".join(map(str, filter(None, facts)))
+
+
+def _print_wait(wait: "Wait") -> None:
+    length = duration(wait.length // timedelta(milliseconds=1))
+    if wait.length < _LATE:
+        print(f"Each was sealed within {length} of happening.")
+        return
+    print(
+        printable(
+            f"CAUTION: {wait.record} is proven only from {wait.sealed_at}, {length} after it "
+            "happened. Unless Tracewalk was down until then, or you left out an older key, the "
+            "log was cut back and sealed again."
+        )
+    )
 
 
 def _print_verdict(verified: "Verified", earlier: int) -> None:
@@ -151,6 +174,8 @@ def _print_verdict(verified: "Verified", earlier: int) -> None:
             f"Verified {verified.records} of the log's {last.size} records, signed at {last.at}."
         )
     )
+    if verified.longest_wait:
+        _print_wait(verified.longest_wait)
     withheld = "".join(f", {counts[why]} {why}" for why in ("masked", "erased") if counts[why])
     print(f"Decisions: {counts[None]} evaluated again{withheld}.")
     if earlier:

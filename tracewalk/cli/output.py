@@ -29,4 +29,8 @@ def duration(ms: int | None) -> str:
         return ""
     if ms < 10_000:
         return f"{ms} ms"
-    return f"{ms / 1000:.1f} s" if ms < 600_000 else f"{ms // 60_000} min"
+    if ms < 600_000:
+        return f"{ms / 1000:.1f} s"
+    if (hours := ms // 3_600_000) < 10:
+        return f"{ms // 60_000} min"
+    return f"{hours} h" if hours < 72 else f"{hours // 24} days"
