@@ -48,7 +48,7 @@ async def _attempt(using: Services, batch: Batch, request_id: str) -> Refusal | 
     except Exception as error:  # One bad run must not hold up the rest.
         told = as_api_error(error).details
         if told.status >= 500:
-            logger.exception("Cannot resume %s", request_id)
+            logger.exception("Cannot resume a run", extra={"request_id": request_id})
         return Refusal(
             request_id=request_id, code=told.code, node_id=told.node_id, detail=told.detail
         )

@@ -41,6 +41,7 @@ def create(session: Session, order: BulkResume, actor: str) -> ResumeJob:
     now = datetime.now(UTC)
     _delete_older(session, now - _KEPT)
     job_id = new_request_id()
+    order = order.model_copy(update={"filter": order.filter.windowed()})
     session.add(
         JobRow(id=job_id, actor=actor, order=order.model_dump_json(), created_at=now, due_at=now)
     )

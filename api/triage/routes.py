@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -18,17 +18,15 @@ router = APIRouter(
     responses=problems(422, 503),
 )
 
-_USUAL_WINDOW = timedelta(days=1)
-
 
 @router.get("/failures")
 async def list_failures(filters: Annotated[FailureFilters, Query()], using: Using) -> Failures:
     """Runs that ended early and are not resumed, by cause. By default, of the last 24 hours."""
-    since = filters.since or datetime.now(UTC) - _USUAL_WINDOW
-    recent = filters.model_copy(update={"since": since})
+    recent = filters.windowed()
+    assert recent.since
     await using.recent.flush()
     groups = await using.database.read(lambda session: group_failures(session, recent))
-    return Failures(since=since, groups=groups)
+    return Failures(since=recent.since, groups=groups)
 
 
 @router.get("/stalls")

@@ -1,5 +1,5 @@
-from datetime import datetime
-from typing import Literal
+from datetime import UTC, datetime, timedelta
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -9,6 +9,9 @@ from dagdefs.model import Model
 from dagdefs.trace import RunStatus
 from workflows.diagnosis import Cause
 
+_USUAL_WINDOW = timedelta(days=1)
+_EARLIEST = datetime.min.replace(tzinfo=UTC)
+
 
 class FailureFilters(Model):
     flow: Term | None = None
@@ -17,9 +20,14 @@ class FailureFilters(Model):
     failed_node: Term | None = None
     error_code: Term | None = None
     since: Instant | None = None
-    """It ended at this time or later. Without a zone, UTC."""
+    """It ended at this time or later. Without a zone, UTC. By default, 24 hours before `until`."""
     until: Instant | None = None
-    """It ended before this time."""
+    """It ended before this time. By default, now."""
+
+    def windowed(self) -> Self:
+        """Triage and a bulk resume share this, so that no run is resumed that was not shown."""
+        end = max(self.until or datetime.now(UTC), _EARLIEST + _USUAL_WINDOW)
+        return self.model_copy(update={"since": self.since or end - _USUAL_WINDOW})
 
 
 class FailureGroup(Model):

@@ -1,10 +1,12 @@
 import functools
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlmodel import update
 
+from api.archive.tables import RunRow
 from api.resumes import jobs
-from tests.archive.runs import events
+from tests.archive.runs import archived, events
 from tests.resuming.incident import begin_job, failed_orders, groups, job_end, job_when
 from tests.servers.backend import Answer
 from tests.servers.product import running_product
@@ -75,3 +77,18 @@ async def test_a_job_takes_only_what_its_filter_names_and_can_be_stopped(product
     await job_when(product, job_id, lambda job: job["accepted"])
     job = (await product.send("POST", f"/v1/resumes/{job_id}/stop")).json
     assert (job["accepted"], job["stopped"], job["waiting"]) == (1, 2, 0)
+
+
+async def test_a_job_takes_an_old_failure_only_if_triage_would_show_it(product, backend):
+    old, _ = await failed_orders(product, backend, 2)
+    await archived(product, old)
+    ended = datetime.now(UTC) - timedelta(days=90)
+    aging = update(RunRow).where(RunRow.request_id == old).values(closed_at=ended)
+    await product.services.database.write(lambda session: session.exec(aging))
+
+    after = (ended + timedelta(hours=1)).isoformat()
+    for filter, count in [({}, 1), ({"since": "2000-01-01"}, 2), ({"until": after}, 1)]:
+        job = await product.get(f"/v1/resumes/{await begin_job(product, filter, dry_run=True)}")
+        [shown] = await groups(product, **filter)
+        assert job["total"] == shown["count"] == count
+    assert await groups(product, until="0001-01-01") == []

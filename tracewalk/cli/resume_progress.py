@@ -6,7 +6,7 @@ from typing import Any
 
 from tracewalk.cli.client import Client
 from tracewalk.cli.output import print_json, printable
-from tracewalk.cli.tables import print_table
+from tracewalk.cli.tables import moment, print_table
 from tracewalk.errors import CommandError
 
 Job = dict[str, Any]
@@ -20,7 +20,8 @@ def follow_job(client: Client, job: Job, wait: bool, as_json: bool) -> None:
     if not wait:
         print_json(job) if as_json else print(job["id"])
         return
-    print(f"Job {job['id']} has {job['total']} runs.", file=sys.stderr)
+    since = moment(job["filter"]["since"])
+    print(f"Job {job['id']} has {job['total']} runs that ended since {since}.", file=sys.stderr)
     advice = f"The job goes on. Follow it with `tracewalk resume --job {job['id']}`, or use --stop."
     try:
         job = _await_end(client, job)

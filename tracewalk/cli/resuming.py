@@ -43,7 +43,7 @@ def resume(
     failed_node: Annotated[str | None, _in("In bulk")] = None,
     error_code: Annotated[str | None, _in("In bulk")] = None,
     since: Annotated[
-        str | None, _in("In bulk", "When they ended: ISO 8601, or 15m, 2h, 7d.")
+        str | None, _in("In bulk", "When they ended: ISO 8601, or 15m, 2h, 7d. By default, 24h.")
     ] = None,
     until: Annotated[str | None, _in("In bulk")] = None,
     rate: Annotated[float, _in("In bulk", "Runs to start a second.")] = 10,
