@@ -9,7 +9,7 @@ import pytest
 
 from dagdefs.nodes.decision import Decision
 from tests.flows import decision, flow, node, transform
-from tests.monitoring.scraping import counted, counts
+from tests.monitoring.scraping import counted, counts, scrape
 from tests.servers.api_client import ApiClient
 from tests.servers.backend import Answer
 from tests.servers.processes import Server, write_json
@@ -84,9 +84,11 @@ async def test_a_worker_logs_json_and_serves_its_own_metrics(
             release.set()  # Its answer now comes to a run that has closed.
             async with ApiClient(f"http://127.0.0.1:{port}") as scraper:
                 calls = await counts(scraper, "calls_total")
+                names = {sample.name for sample in await scrape(scraper)}
             worker.terminate()
             assert await worker.exit_code() == 0
     assert calls["Backend", "http_401", "example", "a"] == 1
+    assert [name for name in names if not name.startswith("tracewalk_call")] == []
     lines = [json.loads(it) for it in worker.output.splitlines() if "is ready" not in it]
     [warning] = [line for line in lines if line["level"] != "info"]
     about = {"request_id": request_id, "flow": "example", "node": "a", "code": "http_401"}
