@@ -39,10 +39,10 @@ async def _is_done_with(using: Services, request_id: str) -> bool:
 
 
 def _executions(session: Session, request_id: str) -> Sequence[str | None] | None:
-    """Those in the archive. None if the run is known, but not wholly archived."""
+    """Those in the archive. None if the run is known, but neither erased nor wholly archived."""
     run = session.get(RunRow, request_id)
     unread = select(UnreadRow.execution_id).where(UnreadRow.request_id == request_id)
-    if (run and run.closed_at is None) or session.exec(unread).first():
+    if (run and not (run.closed_at or run.is_erased)) or session.exec(unread).first():
         return None
     query = select(EventRow.execution_id).where(EventRow.request_id == request_id)
     return session.exec(query.where(col(EventRow.execution_id).is_not(None))).all()

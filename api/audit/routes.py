@@ -8,6 +8,7 @@ from sqlmodel import Session
 from api.access.roles import Permission, needs
 from api.archive.erasing import erase
 from api.archive.loading import is_archived
+from api.archive.losses import lost_run
 from api.archive.search import EventFilters, Term, find_events
 from api.audit.events import Kind, Subject, record_event
 from api.audit.export import export_log, export_run
@@ -111,7 +112,7 @@ async def erase_run(
 
 
 async def _have_archived(using: Services, request_id: str) -> None:
-    """Without waiting for the sweep, if the run has only just closed."""
+    """Without waiting for the sweep, if the run has only just closed. Or have logged its loss."""
     fault: Exception = ApiError(503, "unavailable", "The run's history cannot be read yet.")
     try:
         latest = await using.temporal.watch(using.runs.describe(request_id))
@@ -121,5 +122,7 @@ async def _have_archived(using: Services, request_id: str) -> None:
             await using.archiver.keep_missing([Execution(request_id, latest.run_id)])
     except (RunNotFound, TemporalUnavailable) as error:
         fault = error
-    if not await using.database.read(lambda session: is_archived(session, request_id)):
+    if not await using.database.read(
+        lambda session: is_archived(session, request_id) or lost_run(session, request_id)
+    ):
         raise fault

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from api.access.roles import Permission, Principal, needs
 from api.archive.loading import load
+from api.archive.losses import lost_run
 from api.archive.recent import Sighting
 from api.audit.parts import Part
 from api.chores import OUTAGES
@@ -27,12 +28,27 @@ OWN_OR_ANY_RUN = needs(Permission.RUN, Permission.READ_RUNS)
 """A route with this rule must read through `find_visible`."""
 
 
+class RunLost(ApiError):
+    def __init__(self, request_id: str, caller: str | None) -> None:
+        message = "The run was started, but Temporal deleted its history before it was archived."
+        super().__init__(410, "history_lost", message, request_id=request_id)
+        self.caller = caller
+
+
 async def find_visible(using: Services, who: Principal, request_id: str, *parts: Part) -> RunRecord:
     """To a runner, another's run is as one that does not exist."""
-    record = await find_record(using, request_id, *parts)
-    if record.caller != who.actor and not who.may(Permission.READ_RUNS):
-        raise RunNotFound
+    try:
+        record = await find_record(using, request_id, *parts)
+    except RunLost as lost:
+        _check_visible(who, lost.caller)
+        raise
+    _check_visible(who, record.caller)
     return await _with_successor(using, record) if record.trace.status in RESUMABLE else record
+
+
+def _check_visible(who: Principal, caller: str | None) -> None:
+    if caller != who.actor and not who.may(Permission.READ_RUNS):
+        raise RunNotFound
 
 
 async def _with_successor(using: Services, record: RunRecord) -> RunRecord:
@@ -41,13 +57,22 @@ async def _with_successor(using: Services, record: RunRecord) -> RunRecord:
 
 
 async def find_record(
-    using: Services, request_id: str, *parts: Part, unmasked: bool = False
+    using: Services, request_id: str, *parts: Part, unmasked: bool = False, to_act_on: bool = False
 ) -> RunRecord:
-    """Of the latest execution. Beyond its trace, it may hold only the `parts` that are named."""
+    """Of the latest execution. Beyond its trace, it may hold only the `parts` that are named.
+
+    One `to_act_on` is given only once Temporal has said that no reset has taken the run up again.
+    """
     archived = await using.database.read(lambda it: load(it, request_id, parts, unmasked))
-    if archived and not await _was_reset(using, request_id, archived.execution_ids):
+    was_reset = _was_reset if to_act_on else _was_reset_as_far_as_known
+    if archived and not await was_reset(using, request_id, archived.execution_ids):
         return archived.latest
-    record = await using.temporal.watch(using.runs.read(request_id))
+    try:
+        record = await using.temporal.watch(using.runs.read(request_id))
+    except RunNotFound:
+        if lost := await using.database.read(lambda session: lost_run(session, request_id)):
+            raise RunLost(request_id, lost.caller) from None
+        raise
     return await present(using, record, bool(archived and archived.latest.is_erased), unmasked)
 
 
@@ -89,8 +114,16 @@ async def _ending(using: Services, run: Accepted) -> Ending:
 
 
 async def _was_reset(using: Services, request_id: str, archived: Collection[str | None]) -> bool:
+    with contextlib.suppress(RunNotFound):
+        return (await using.temporal.watch(using.runs.describe(request_id))).run_id not in archived
+    return False
+
+
+async def _was_reset_as_far_as_known(
+    using: Services, request_id: str, archived: Collection[str | None]
+) -> bool:
     """If Temporal cannot say promptly, the archive's answer stands."""
-    with contextlib.suppress(RunNotFound, TemporalUnavailable, TimeoutError):
+    with contextlib.suppress(TemporalUnavailable, TimeoutError):
         async with asyncio.timeout(_RESET_CHECK_S):
-            return (await using.runs.describe(request_id)).run_id not in archived
+            return await _was_reset(using, request_id, archived)
     return False

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from api.archive.housekeeping import tidy
 from api.archive.writing import write_sightings
 from tests.archive.runs import archived, delete_history, events, listed, readings, reset
+from tests.audit.exports import export, records, trusted, verified
 from tests.flows import flow
 
 LARGE = "x" * 200_000
@@ -36,7 +37,7 @@ async def test_blobs_of_a_start_that_temporal_never_had_go_after_a_grace(stored)
     assert await owners(stored) == []
 
 
-async def test_a_run_that_vanished_unarchived_is_logged_as_lost_and_keeps_its_blobs(stored):
+async def test_a_run_that_vanished_unarchived_is_lost_and_keeps_its_blobs_until_erased(stored):
     line = {"request_id": "gone", "flow": "example", "version": 1, "status": "running"}
     line |= {"started_at": datetime.now(UTC), "total_ms": 0}
     await stored.services.database.write(lambda session: write_sightings(session, [line]))
@@ -46,6 +47,16 @@ async def test_a_run_that_vanished_unarchived_is_logged_as_lost_and_keeps_its_bl
     assert [it["kind"] for it in await events(stored, flow="example")] == ["run_lost"]
     assert [run["error_code"] for run in await listed(stored)] == ["history_lost"]
     assert await owners(stored) == ["gone"]
+    for method, path in [("GET", ""), ("GET", "/overlay"), ("POST", "/resume")]:
+        reply = await stored.send(method, f"/v1/runs/gone{path}")
+        assert (reply.status, reply.json["code"]) == (410, "history_lost")
+
+    assert (await stored.send("POST", "/v1/runs/gone/erase")).status == 200
+    await tidy(stored.services, NO_GRACE)
+    assert await owners(stored) == []
+    lines = await export(stored, request_id="gone")
+    assert [it["event"]["kind"] for it in records(lines)] == ["run_lost", "erase", "export"]
+    verified(lines, await trusted(stored))
 
 
 async def test_a_key_expires_after_its_lifetime_unless_its_run_is_open(stored, backend):
