@@ -1,9 +1,10 @@
 """The shape of a flow file. Each node's own fields belong to its type, in `dagdefs.nodes`."""
 
+import re
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from dagdefs import limits
 from dagdefs.model import NOT_BOOLEAN, Model, Omittable
@@ -36,6 +37,20 @@ class Connection(Model):
     """What the second slot does when the first was skipped."""
 
 
+class Callback(Model):
+    adapter: str
+    """An `http` adapter that has `callbacks`."""
+    path: str = ""
+    """Below the adapter's `base_url`."""
+
+    @field_validator("path")
+    @classmethod
+    def _is_plain(cls, path: str) -> str:
+        if not re.fullmatch(r"(/[\w~-][\w~.-]*)*/?", path, re.ASCII):
+            raise ValueError("should be a plain path such as `/hooks/done`, with no template")
+        return path
+
+
 class FlowSettings(Model):
     """The fields of a flow other than its graph."""
 
@@ -54,6 +69,8 @@ class FlowSettings(Model):
     """A template for the name that people will look this run up by, such as an order number."""
     sensitive: tuple[str, ...] = ()
     """Paths such as `request.body.card` or `nodes.crm.ssn`, whose values traces mask."""
+    callback: Omittable[Callback] = None
+    """Where to send a signed POST when a run has ended."""
 
 
 class Definition(FlowSettings):
