@@ -59,6 +59,8 @@ class FlowSettings(Model):
     description: Omittable[str] = None
     input_schema: Omittable[dict[str, Json]] = None
     """A JSON Schema for the request's body. A mismatch starts no run."""
+    output_schema: Omittable[dict[str, Json]] = None
+    """A JSON Schema for the body of a 2xx response, which callers get in the flow's OpenAPI."""
     timeout_ms: Omittable[Duration] = None
     """For the whole run."""
     dispatch: Dispatch = Dispatch.LAYERS
