@@ -12,7 +12,7 @@ _ENDINGS = [status.value for status in RunStatus if status is not RunStatus.RUNN
 class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
-        self.calls = CallMetrics(registry)
+        self.count_work_in(registry)
         self._flows: set[str] = set()
         self._runs = counter(registry, "runs", "Runs that have ended.", "flow", "status")
         self._failures = counter(
@@ -34,6 +34,22 @@ class Metrics:
         self.lost = self._counter("lost_runs", "Runs that Temporal deleted before they were read.")
         self.seal_lag = self._gauge(
             "audit_seal_lag_seconds", "How long ago the audit log was last sealed to its end."
+        )
+        self.callbacks_pending = self._gauge(
+            "callbacks_pending", "Callbacks that have not been delivered, and are being tried."
+        )
+        self.callbacks_given_up = self._gauge(
+            "callbacks_given_up", "Callbacks that were given up on, until retried or dismissed."
+        )
+
+    def count_work_in(self, registry: CollectorRegistry) -> None:
+        """What a worker does, with or without an API beside it."""
+        self.calls = CallMetrics(registry)
+        self.firings = counter(
+            registry, "schedule_firings", "Times that a schedule was due.", "schedule", "outcome"
+        )
+        self.callback_attempts = counter(
+            registry, "callback_attempts", "Attempts at callbacks.", "flow", "adapter", "code"
         )
 
     def count_run(self, trace: Trace) -> None:

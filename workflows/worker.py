@@ -15,6 +15,7 @@ from temporalio.worker import (
 )
 
 from workflows.flow import Flow
+from workflows.launcher import Launcher
 
 
 def flow_worker(
@@ -24,7 +25,7 @@ def flow_worker(
     return Worker(
         client,
         task_queue=task_queue,
-        workflows=[Flow],
+        workflows=[Flow, Launcher],
         activities=activities,
         graceful_shutdown_timeout=drain,
         interceptors=[_DrainLocalActivities(drain)],

@@ -65,7 +65,7 @@ class Accepted:
 async def start(using: Services, submission: Submission, key: str | None) -> Accepted:
     if key is not None:
         return await _start_once(using, submission, key)
-    return await _launch(using, submission, await _admit(using, submission), new_request_id())
+    return await launch(using, submission, await admit(using, submission), new_request_id())
 
 
 async def _start_once(using: Services, submission: Submission, key: str) -> Accepted:
@@ -81,7 +81,7 @@ async def _start_once(using: Services, submission: Submission, key: str) -> Acce
         raise ApiError(422, "idempotency_key_reused", message)
     if row.has_started or (is_resend and await _has_run(using, row.request_id)):
         return Accepted(row.request_id, runnable.plan)
-    run = await _launch(using, submission, runnable, row.request_id)
+    run = await launch(using, submission, runnable, row.request_id)
     with contextlib.suppress(DatabaseUnavailable):  # The run is under way, so answer for it.
         await using.database.write(lambda session: idempotency.note_started(session, row))
     return run
@@ -93,7 +93,7 @@ async def _has_run(using: Services, request_id: str) -> bool:
 
 
 async def _claim(using: Services, submission: Submission, key: str) -> KeyRow:
-    runnable = await _admit(using, submission)
+    runnable = await admit(using, submission)
     row = KeyRow(
         caller=submission.caller,
         flow=submission.flow,
@@ -107,14 +107,14 @@ async def _claim(using: Services, submission: Submission, key: str) -> KeyRow:
     return await using.database.write(lambda session: idempotency.claim(session, row))
 
 
-async def _admit(using: Services, submission: Submission) -> Runnable:
+async def admit(using: Services, submission: Submission) -> Runnable:
     runnable = await using.runnables.to_start(submission.flow, submission.pinned)
     if runnable.input_schema:
         runnable.input_schema.check(submission.body)
     return runnable
 
 
-async def _launch(
+async def launch(
     using: Services, submission: Submission, runnable: Runnable, request_id: str
 ) -> Accepted:
     request = submission.request_for(runnable.plan)
@@ -132,8 +132,8 @@ async def _launch(
         raise ApiError(503, "unavailable", _UNCONFIRMED, request_id=request_id) from None
     if execution_id is None:
         return Accepted(request_id, plan)
-    using.recent.note(launch := Sighting(request_id, execution_id, plan.flow, version, caller))
-    return Accepted(request_id, plan, launch)
+    using.recent.note(seen := Sighting(request_id, execution_id, plan.flow, version, caller))
+    return Accepted(request_id, plan, seen)
 
 
 def new_request_id() -> str:

@@ -22,12 +22,13 @@ from tracewalk.files import read_file
 app = typer.Typer()
 
 RequestId = Annotated[str, typer.Argument(help="As `run` and `runs` print it.")]
+Request = Annotated[str, typer.Argument(help="JSON, @FILE, or - for standard input.")]
 
 
 @app.command()
 def run(
     flow: str,
-    body: Annotated[str, typer.Argument(help="JSON, @FILE, or - for standard input.")] = "{}",
+    body: Request = "{}",
     header: Annotated[
         list[str] | None, typer.Option("--header", "-H", help="'Name: value'")
     ] = None,
@@ -40,7 +41,7 @@ def run(
     """Run a flow and print its answer. Exits with 1 if the run does not succeed."""
     path = ["flows", flow, *(["versions", str(version)] if version else []), "runs"]
     headers = _headers(header, key)
-    data, parameters = _body(body), _pairs(query, "=", "--query")
+    data, parameters = read_request(body), _pairs(query, "=", "--query")
 
     def ask(prefer: str) -> Reply:
         """The key makes every request after the first wait for the same run."""
@@ -99,7 +100,7 @@ def _headers(given: list[str] | None, key: str | None) -> dict[str, str]:
     return {name: os.fsencode(value).decode("latin-1") for name, value in headers.items()}
 
 
-def _body(argument: str) -> bytes:
+def read_request(argument: str) -> bytes:
     if argument == "-":
         data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
     elif argument.startswith("@"):

@@ -1,0 +1,1 @@
+"""Flows that start by the clock."""
