@@ -75,6 +75,12 @@ class Caller:
             reports={attempt_id: attempt.result() for attempt_id, attempt in attempts.items()},
         )
 
+    def find(self, name: str) -> tuple[Adapter, Gate]:
+        if name not in self._adapters:
+            message = f"The worker's adapters file has no adapter `{name}`."
+            raise CallError("unknown_adapter", message, Delivery.REFUSED)
+        return self._adapters[name], self._gates[name]
+
     async def close(self) -> None:
         await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
 
@@ -96,7 +102,7 @@ class Caller:
     async def _report(self, attempt: Attempt, call: Call, order: Order) -> CallReport:
         value = failure = None
         try:
-            value = await attempt.make(*self._find(call.adapter))
+            value = await attempt.make(*self.find(call.adapter))
         except CallError as error:
             failure = error.failure
             _log_failure(order, call, failure)
@@ -108,12 +114,6 @@ class Caller:
             value=value,
             failure=failure,
         )
-
-    def _find(self, name: str) -> tuple[Adapter, Gate]:
-        if name not in self._adapters:
-            message = f"The worker's adapters file has no adapter `{name}`."
-            raise CallError("unknown_adapter", message, Delivery.REFUSED)
-        return self._adapters[name], self._gates[name]
 
 
 class _Heartbeat:

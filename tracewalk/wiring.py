@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import socket
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from typing import Any
 
 import uvicorn
 
@@ -13,6 +14,8 @@ from activities.adapter import AdapterConfig
 from activities.call import Caller
 from api.app import create_app
 from api.audit.keys import BadKey, KeyFile
+from api.callbacks.sender import calling_back
+from api.schedules.launching import Alarms
 from api.services import Services
 from api.store.blobs import DatabaseBlobs
 from api.store.database import Database
@@ -97,9 +100,11 @@ async def working(
     """Runs a worker on the services' own client, so that it can start their runs eagerly."""
     caller = Caller(adapters, load_plugins(), services.metrics.calls, services.tracer)
     drain = timedelta(seconds=settings.drain_seconds)
+    activities: list[Callable[..., Any]] = [caller.call, caller.read, Alarms(services).fire]
     try:
-        async with flow_worker(
-            services.runs.client, settings.task_queue, [caller.call, caller.read], drain
+        async with (
+            flow_worker(services.runs.client, settings.task_queue, activities, drain),
+            calling_back(services, caller),
         ):
             yield
     finally:

@@ -8,9 +8,11 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from activities.adapter import AdapterConfig, Milliseconds
 from activities.secret import Secret
+from dagdefs.calls import AdapterProfile
 from dagdefs.headers import FRAMING_HEADERS
 from dagdefs.model import Model
 
+GIVE_UP_MS = 24 * 3_600_000
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -43,6 +45,16 @@ class OAuth2Config(Model):
     credentials_in: Literal["header", "body"] = "header"
 
 
+class CallbacksConfig(Model):
+    """How completion callbacks are sent through the adapter."""
+
+    secrets: tuple[Secret, ...] = Field(min_length=1)
+    """Each one signs, so that one can replace another."""
+    timeout_ms: Annotated[Milliseconds, Field(le=60_000)] = 15_000
+    give_up_ms: Milliseconds = GIVE_UP_MS
+    """How long after its first attempt a callback is still tried."""
+
+
 class HttpConfig(AdapterConfig):
     base_url: Url
     headers: dict[str, Secret] = Field(default_factory=dict)
@@ -53,6 +65,10 @@ class HttpConfig(AdapterConfig):
     redirects: Literal["none", "same_origin", "any_origin"] = "none"
     keep_alive_ms: Milliseconds = 1_500
     """How long an idle connection is reused. Common servers close theirs after 2 to 5 s."""
+    callbacks: CallbacksConfig | None = None
+
+    def profile(self) -> AdapterProfile:
+        return AdapterProfile(kind=self.kind, **{"calls_back": True} if self.callbacks else {})
 
     @field_validator("headers")
     @classmethod

@@ -1,4 +1,4 @@
-"""The two ways in which a webhook's sender may sign a delivery."""
+"""The two ways in which a webhook's sender may sign a delivery. Callbacks use the first."""
 
 import base64
 import hashlib
@@ -40,7 +40,19 @@ class StandardWebhooks:
         if abs(now - int(sent_at)) > TOLERANCE_S:
             raise unauthorized(f"`webhook-timestamp` is more than {TOLERANCE_S} s from now.")
         macs = _header(headers, "webhook-signature", r".+").split()
-        return Signed(macs, f"{message_id}.{sent_at}.", message_id)
+        return Signed(macs, _prefix(message_id, sent_at), message_id)
+
+    def sign(
+        self, keys: Iterable[bytes], message_id: str, now: float, body: bytes
+    ) -> dict[str, str]:
+        """Gives the headers that `read` reads."""
+        sent_at = str(int(now))
+        macs = _macs(self, keys, _prefix(message_id, sent_at), body)
+        return {
+            "webhook-id": message_id,
+            "webhook-timestamp": sent_at,
+            "webhook-signature": " ".join(macs),
+        }
 
     def spell(self, mac: bytes) -> str:
         return f"v1,{base64.b64encode(mac).decode()}"
@@ -70,16 +82,28 @@ class Webhook:
     """Several, while one replaces another."""
 
     def __post_init__(self) -> None:
-        if min(map(len, self.keys)) < _SHORTEST_SECRET:
-            raise ValueError(f"it has fewer than {_SHORTEST_SECRET} bytes")
+        check_keys(self.keys)
 
     def verify(self, signed: Signed, body: bytes) -> str:
         """Gives the delivery's idempotency key, which is made only of what was signed."""
-        message = signed.prefix.encode("latin-1") + body
-        true = [self.scheme.spell(hmac.digest(key, message, "sha256")) for key in self.keys]
+        true = _macs(self.scheme, self.keys, signed.prefix, body)
         if not any(_is_among(mac, signed.macs) for mac in true):
             raise unauthorized("The signature does not match.")
         return signed.message_id or hashlib.sha256(body).hexdigest()
+
+
+def check_keys(keys: Iterable[bytes]) -> None:
+    if min(map(len, keys)) < _SHORTEST_SECRET:
+        raise ValueError(f"it has fewer than {_SHORTEST_SECRET} bytes")
+
+
+def _prefix(message_id: str, sent_at: str) -> str:
+    return f"{message_id}.{sent_at}."
+
+
+def _macs(scheme: Scheme, keys: Iterable[bytes], prefix: str, body: bytes) -> list[str]:
+    message = prefix.encode("latin-1") + body
+    return [scheme.spell(hmac.digest(key, message, "sha256")) for key in keys]
 
 
 def _is_among(mac: str, claimed: Iterable[str]) -> bool:

@@ -12,6 +12,7 @@ from opentelemetry.trace import Tracer
 
 from api import spans
 from api.metrics import Metrics
+from dagdefs.definition import Callback
 from dagdefs.record import RunRecord
 from dagdefs.trace import Attempt, Trace
 
@@ -26,6 +27,7 @@ class ClosedRun:
     trace_context: dict[str, str]
     outside_calls: list[tuple[str, Attempt]]
     """By node id, those made by another team's worker, which ours could not count."""
+    callback: Callback | None
 
     @classmethod
     def of(cls, record: RunRecord) -> Self:
@@ -36,7 +38,7 @@ class ClosedRun:
             for attempt in node.attempts or ()
             if attempt.adapter in outside
         ]
-        return cls(record.trace, record.trace_context, calls)
+        return cls(record.trace, record.trace_context, calls, record.plan.definition.callback)
 
 
 def announce(run: ClosedRun, metrics: Metrics, tracer: Tracer | None) -> None:

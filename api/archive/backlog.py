@@ -7,6 +7,7 @@ from sqlmodel import Session, col, delete, func, select
 from api.archive.tables import RunRow, UnreadRow
 from api.audit.events import Kind, Subject, record_event
 from api.audit.tables import EventRow
+from api.callbacks import outbox
 from api.store.database import insert
 from dagdefs.trace import RunStatus
 from workflows.listing import Execution
@@ -52,6 +53,7 @@ def give_up(session: Session, execution: Execution) -> bool:
     is_listed = run and run.execution_id in (None, execution.execution_id)
     if run and is_listed and run.status == RunStatus.RUNNING:
         run.status, run.error_code = RunStatus.TERMINATED, "history_lost"
+        outbox.add_for_lost(session, run)
     if _is_accounted_for(session, execution):
         return False
     about = Subject(run.flow, run.version) if run else Subject()

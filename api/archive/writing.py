@@ -8,6 +8,7 @@ from sqlmodel import Session, SQLModel, col, delete, or_, select, update
 from api.archive.packing import Entry, Row
 from api.archive.tables import BranchRow, PartRow, PlanRow, RunRow, UnreadRow
 from api.audit.tables import EventRow
+from api.callbacks import outbox
 from api.store.database import insert
 from dagdefs.trace import RunStatus
 from workflows.listing import Execution
@@ -37,6 +38,8 @@ def write_entries(session: Session, entries: Sequence[Entry]) -> list[Entry]:
     for table, rows in _details(closed, added, erased).items():
         if rows:
             session.connection().execute(sa.insert(table), rows)
+    for execution_id in added:
+        _owe_callback(session, closed[execution_id])
     done = [it.run["execution_id"] for it in entries]
     session.exec(delete(UnreadRow).where(col(UnreadRow.execution_id).in_(done)))
     return [closed[execution_id] for execution_id in added]
@@ -54,6 +57,11 @@ def write_sightings(session: Session, lines: Sequence[Row]) -> None:
         ),
     )
     session.connection().execute(upsert, sorted(lines, key=lambda line: line["request_id"]))
+
+
+def _owe_callback(session: Session, entry: Entry) -> None:
+    if entry.closed and entry.closed.callback:
+        outbox.add(session, entry.run["execution_id"], RunRow(**entry.run), entry.closed.callback)
 
 
 def _write_lines(session: Session, entries: Sequence[Entry]) -> None:

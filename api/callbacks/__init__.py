@@ -1,0 +1,1 @@
+"""Signed requests that tell a service that a run has ended."""
