@@ -28,9 +28,15 @@ class Execution:
 async def executions_between(
     runs: Runs, since: datetime, until: datetime
 ) -> AsyncIterator[list[Execution]]:
-    """This task queue's that closed in the window, or began in it and are still open."""
+    """This task queue's that closed in the window, then those that began in it and are open."""
+    for query in _queries(runs, since, until):
+        async for page in _pages(runs, query):
+            yield page
+
+
+async def _pages(runs: Runs, query: str) -> AsyncIterator[list[Execution]]:
     request = ListWorkflowExecutionsRequest(
-        namespace=runs.client.namespace, page_size=_PAGE, query=_query(runs, since, until)
+        namespace=runs.client.namespace, page_size=_PAGE, query=query
     )
     service = runs.client.workflow_service
     while True:
@@ -57,11 +63,13 @@ async def find_execution(
     return None
 
 
-def _query(runs: Runs, since: datetime, until: datetime) -> str:
+def _queries(runs: Runs, since: datetime, until: datetime) -> list[str]:
+    """Each has an index. Joined by OR, they would read every execution that Temporal retains."""
     queue = json.dumps(runs.task_queue, ensure_ascii=False)
     start, end = (it.astimezone(UTC).isoformat() for it in (since, until))
     window = f'BETWEEN "{start}" AND "{end}"'
-    return (
-        f'WorkflowType = "{WORKFLOW_TYPE}" AND TaskQueue = {queue} AND '
-        f'(CloseTime {window} OR (ExecutionStatus = "Running" AND StartTime {window}))'
-    )
+    ours = f'WorkflowType = "{WORKFLOW_TYPE}" AND TaskQueue = {queue}'
+    return [
+        f"{ours} AND CloseTime {window}",
+        f'{ours} AND ExecutionStatus = "Running" AND StartTime {window}',
+    ]

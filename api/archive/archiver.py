@@ -19,7 +19,7 @@ from workflows.runs import RunNotFound, Runs, TemporalUnavailable
 
 logger = logging.getLogger(__name__)
 
-_READERS = 4
+_READERS = 16  # As many as start at once. Fewer get too small a share of a busy server to keep up.
 _BATCH_RUNS = 200
 _BATCH_BYTES = 8 * limits.MIB
 
