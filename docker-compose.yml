@@ -40,7 +40,7 @@ x-settings: &settings
   TRACEWALK_PUBLIC_URL: ${TRACEWALK_PUBLIC_URL:-http://127.0.0.1:8080}
   TRACEWALK_ENCRYPTION_KEYS: ${TRACEWALK_ENCRYPTION_KEYS:-}
   TRACEWALK_LOG_FORMAT: ${TRACEWALK_LOG_FORMAT:-json}
-  TRACEWALK_DRAIN_SECONDS: 65
+  TRACEWALK_DRAIN_SECONDS: ${TRACEWALK_DRAIN_SECONDS:-65}
 
 x-config: &config
   {type: bind, source: ./config, target: /etc/tracewalk, read_only: true, bind: {create_host_path: false}}
@@ -51,7 +51,7 @@ x-process: &process
   # Other settings, and the secrets that adapters and webhooks name.
   env_file: [{path: .env, required: false}]
   # The drain, and before it the few seconds in which the API gives its last answers.
-  stop_grace_period: 90s
+  stop_grace_period: ${STOP_SECONDS:-90}s
   depends_on:
     migrate: {condition: service_completed_successfully}
     temporal-namespace: {condition: service_completed_successfully}
@@ -186,7 +186,7 @@ services:
       TEMPORAL_AUTH_CLIENT_SECRET: ${TEMPORAL_UI_CLIENT_SECRET:-}
       TEMPORAL_AUTH_CALLBACK_URL: ${TRACEWALK_TEMPORAL_UI_URL:-http://127.0.0.1:8233}/auth/sso/callback
       TEMPORAL_AUTH_SCOPES: openid,profile,email
-      TEMPORAL_CODEC_ENDPOINT: ${TEMPORAL_UI_CLIENT_ID:+${TRACEWALK_PUBLIC_URL:-}/v1/codec}
+      TEMPORAL_CODEC_ENDPOINT: ${TEMPORAL_UI_CLIENT_ID:+${TRACEWALK_PUBLIC_URL:?set it to an https URL}/v1/codec}
       TEMPORAL_CODEC_PASS_ACCESS_TOKEN: "true"
     ports: ["127.0.0.1:8233:8080"]
     healthcheck:

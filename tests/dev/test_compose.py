@@ -36,8 +36,18 @@ def test_it_sets_only_settings_that_exist():
 
 def test_no_process_is_killed_before_it_has_drained():
     for service in map(COMPOSE["services"].get, ("api", "worker")):
-        drain_s = service["environment"]["TRACEWALK_DRAIN_SECONDS"]
-        assert int(service["stop_grace_period"].removesuffix("s")) > drain_s + 10
+        settings = service["environment"]["TRACEWALK_DRAIN_SECONDS"], service["stop_grace_period"]
+        drain_s, stop_s = (int(re.search(r":-(\d+)}", it)[1]) for it in settings)
+        assert stop_s > drain_s + 10
+
+
+def test_only_the_wiring_overrides_what_the_env_file_says():
+    wiring = {"ADAPTERS", "AUDIT_KEY", "TEMPORAL_ADDRESS", "METRICS_HOST", "METRICS_PORT"}
+    settings = (
+        COMPOSE["services"]["api"]["environment"] | COMPOSE["services"]["worker"]["environment"]
+    )
+    fixed = {name for name, value in settings.items() if "${" not in str(value)}
+    assert fixed == {f"TRACEWALK_{name}" for name in wiring}
 
 
 def test_every_image_is_pinned_and_every_server_has_a_health_check():
