@@ -5,6 +5,8 @@ from typing import Generic, TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
+from dagdefs.jobs import without_index
+
 Metric = TypeVar("Metric", Counter, Histogram)
 
 MOST_LABEL_SETS = 5_000
@@ -48,5 +50,6 @@ class CallMetrics:
         )
 
     def count(self, flow: str, node: str, adapter: str, error: str | None, ms: int) -> None:
+        node = without_index(node)
         self._calls.of(flow, node, adapter, error or "ok").inc()
         self._seconds.of(flow, node, adapter).observe(ms / 1000)

@@ -16,8 +16,9 @@ from api.flows import drafts
 from api.flows import routes as flows
 from api.loopback import LoopbackOnly
 from api.resumes import routes as resumes
-from api.runs import events, routes, start_routes, webhook_routes
+from api.runs import events, items, routes, start_routes, webhook_routes
 from api.services import Services
+from api.signals import routes as signals
 from api.triage import routes as triage
 
 
@@ -51,6 +52,8 @@ def create_app(services: Services | None) -> FastAPI:
         webhook_routes,
         routes,
         events,
+        items,
+        signals,
         resumes,
         triage,
         flows,

@@ -2,9 +2,13 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Annotated
 
+from pydantic import Field
+
+from dagdefs import limits
 from dagdefs.errors import shorten
-from dagdefs.model import Model, Omittable
+from dagdefs.model import NOT_BOOLEAN, Model, Omittable
 from dagdefs.values import Json
 
 CALL_ACTIVITY = "call"
@@ -40,6 +44,8 @@ class AdapterProfile(Model):
     """Set where the backend is a Temporal activity, which the workflow schedules itself."""
     wait_ms: Omittable[int] = None
     """How long such an activity may wait for a worker."""
+    calls_back: Omittable[bool] = None
+    """It has a secret to sign completion callbacks with."""
 
 
 class RunData(Model):
@@ -47,6 +53,10 @@ class RunData(Model):
 
     request_id: str
     inline_bytes: int
+
+    @property
+    def blob_owner(self) -> str:
+        return self.request_id
 
 
 class Call(Model):
@@ -60,6 +70,13 @@ class Call(Model):
     idempotency_key: str
     fallback: int = 0
     """0 for the node's own adapter, then 1, 2, ... for its fallbacks."""
+
+
+class Retry(Model):
+    attempts: Annotated[int, Field(ge=1, le=limits.ATTEMPTS), NOT_BOOLEAN] = 1
+    """In all, the first included."""
+    backoff_ms: Annotated[int, Field(ge=0, le=limits.RETRY_WAIT_MS), NOT_BOOLEAN] = 200
+    """The wait before the second attempt. It doubles for each one after, up to 32 times this."""
 
 
 class CallFailure(Model):
@@ -92,6 +109,9 @@ class CallError(Exception):
             retry_after_ms=retry_after_ms,
         )
 
+
+UNUSABLE_SUCCESS = ("invalid_response", "too_large")
+"""Codes of an attempt whose backend acted, and gave an answer that could not be used."""
 
 WORKER_LOST = CallFailure(
     code="worker_lost",

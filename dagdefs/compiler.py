@@ -29,8 +29,10 @@ def compile_flow(
     _check_settings(draft, name)
     _check_keys(draft)
     _check_waits(draft)
+    _check_recursion(draft, name or draft.settings.name)
     if adapters is not None:
         _check_adapters(draft, adapters)
+        _check_callback(draft, adapters)
     check_connections(draft)
     if len(order) < len(successors):
         _report_cycles(draft, successors)
@@ -49,6 +51,8 @@ def compile_flow(
         adapters={name: profile for name, profile in known.items() if name in named},
         headers=tuple(sorted(headers)),
         waits=sum(node.waits is not None for node in nodes),
+        callees=tuple({callee: None for node in nodes for callee in node.callees()}),
+        has_sub_runs=any(node.has_sub_runs() for node in nodes),
     )
 
 
@@ -80,12 +84,13 @@ def _check_settings(draft: Draft, name: str | None) -> None:
     if name and settings.name not in (None, name):
         message = f"The flow is named `{settings.name}`, but is being published as `{name}`."
         draft.report("invalid_definition", message, ("name",))
-    if settings.input_schema is not None:
+    for field in ("input_schema", "output_schema"):
         try:
-            InputSchema(settings.input_schema)
+            if (schema := getattr(settings, field)) is not None:
+                InputSchema(schema)
         except ValueError as error:
-            message = f"`input_schema` is not a valid JSON Schema: {error}."
-            draft.report("invalid_definition", message, ("input_schema",))
+            message = f"`{field}` is not a valid JSON Schema: {error}."
+            draft.report("invalid_definition", message, (field,))
 
 
 def _check_keys(draft: Draft) -> None:
@@ -109,6 +114,14 @@ def _check_waits(draft: Draft) -> None:
             draft.report("invalid_definition", message, at, node.id)
 
 
+def _check_recursion(draft: Draft, name: str | None) -> None:
+    """A longer cycle takes the stored flows to find, in `dagdefs.linking`."""
+    for at, node in draft.sound_nodes():
+        if name and name in node.callees():
+            message = f"`{node.id}` calls its own flow. To repeat work, use `flow.foreach`."
+            draft.report("recursive_flow", message, (*at, "flow"), node.id)
+
+
 def _check_adapters(draft: Draft, adapters: Adapters) -> None:
     for at, node in draft.sound_nodes():
         for name in dict.fromkeys(node.adapters()):
@@ -118,6 +131,18 @@ def _check_adapters(draft: Draft, adapters: Adapters) -> None:
                 draft.report("unknown_adapter", message, (*at, "adapter"), node.id)
         for code, message in node.faults(adapters):
             draft.report(code, message, at, node.id)
+
+
+def _check_callback(draft: Draft, adapters: Adapters) -> None:
+    if draft.settings.callback is None:
+        return
+    name, at = draft.settings.callback.adapter, ("callback", "adapter")
+    if name not in adapters:
+        hint = did_you_mean(name, adapters) or " Add it to the adapters file."
+        draft.report("unknown_adapter", f"`callback` names the unknown adapter `{name}`.{hint}", at)
+    elif not adapters[name].calls_back:
+        message = f"`{name}` cannot sign a callback: use an `http` adapter that has `callbacks`."
+        draft.report("invalid_definition", message, at)
 
 
 def _report_cycles(draft: Draft, successors: topology.Successors) -> None:

@@ -69,7 +69,8 @@ def skeleton_of(trace: Trace, plan: Plan) -> Trace:
 def erased(record: RunRecord) -> RunRecord:
     trace = skeleton_of(record.trace, record.plan)
     ending = record.ending and ending_in(trace)
-    return replace(record, request=Request(), trace=trace, ending=ending, data={}, is_erased=True)
+    emptied = replace(record, request=Request(), data={}, signals=())
+    return replace(emptied, trace=trace, ending=ending, is_erased=True)
 
 
 def ending_in(trace: Trace) -> Ending:

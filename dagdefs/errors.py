@@ -1,4 +1,4 @@
-"""What can go wrong: problems in a definition, and errors in a run."""
+"""What can go wrong: problems in a definition, errors in a run, and resumes that are refused."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -30,6 +30,12 @@ class FlowError(Exception):
         self.message = shorten(message)
         self.evidence = evidence
         super().__init__(self.message)
+
+
+class CannotResume(Exception):
+    def __init__(self, code: str, message: str, node_id: str | None = None) -> None:
+        super().__init__(message)
+        self.code, self.message, self.node_id = code, message, node_id
 
 
 def shorten(text: str, most: int = limits.MESSAGE_CHARS) -> str:

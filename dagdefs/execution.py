@@ -7,7 +7,7 @@ from dagdefs import limits
 from dagdefs.calls import Call, Effect
 from dagdefs.errors import FlowError
 from dagdefs.graph import Vertex
-from dagdefs.nodes.contract import ANY_NAME, OUT, PortType, Reply, Result, Sleep, Steps
+from dagdefs.nodes.contract import ANY_NAME, OUT, PortType, Reply, Result, Steps, SubRun, Wait
 from dagdefs.resumption import Reused
 from dagdefs.scope import BYTES_PER_STEP, Scope
 from dagdefs.trace import Echo
@@ -15,14 +15,14 @@ from dagdefs.values import type_name, weigh, weigh_wrapped
 
 logger = logging.getLogger(__name__)
 
-Progress = Call | Sleep | Result | FlowError
+Progress = Wait | Result | FlowError
 
 
 class Execution:
     def __init__(self, vertex: Vertex, scope: Scope, reused: Reused | None = None) -> None:
         self.vertex = vertex
         self.scope = scope
-        self.waiting_on: Call | Sleep | None = None
+        self.waiting_on: Wait | None = None
         self.size = 0
         """Bytes that its latest step took in or built."""
         self._reused = reused
@@ -48,6 +48,8 @@ class Execution:
         return steps + self.size // BYTES_PER_STEP
 
     def is_writing(self) -> bool:
+        if isinstance(self.waiting_on, SubRun):
+            return True
         return isinstance(self.waiting_on, Call) and self.waiting_on.effect is not Effect.READ
 
     def echo_of(self, result: Result) -> Echo | None:
@@ -55,7 +57,7 @@ class Execution:
             return Echo.KEYED_INPUTS
         return result.echo or (Echo.INPUT if result.value is self.scope.input else None)
 
-    def _begin(self) -> Call | Sleep | Result:
+    def _begin(self) -> Wait | Result:
         node = self.vertex.node
         if self._reused:
             return self._reused.replay(node, self.scope)
@@ -70,7 +72,7 @@ class Execution:
         self._steps = begun
         return self._resume(None)
 
-    def _resume(self, reply: Reply | None) -> Call | Sleep | Result:
+    def _resume(self, reply: Reply | None) -> Wait | Result:
         assert self._steps is not None
         try:
             return self._steps.send(reply) if reply else next(self._steps)
@@ -78,9 +80,11 @@ class Execution:
             result: Result = end.value
             return result
 
-    def _check(self, progress: Call | Sleep | Result) -> None:
+    def _check(self, progress: Wait | Result) -> None:
         if isinstance(progress, Call):
             self.size += weigh_wrapped(progress.args)
+        elif isinstance(progress, SubRun):
+            self.size += weigh_wrapped(progress.request.body)
         elif isinstance(progress, Result):
             self._check_result(progress)
         elif not 0 < progress.ms <= 32 * limits.DURATION_MS:

@@ -3,7 +3,7 @@
 from dagdefs.comparisons import Operator
 from dagdefs.errors import shorten
 from dagdefs.evidence import DEFAULT_PORT, Evidence, subject_of
-from dagdefs.trace import NodeStatus, NodeTrace, RunStatus, SkipReason, Trace
+from dagdefs.trace import CompensationStatus, NodeStatus, NodeTrace, RunStatus, SkipReason, Trace
 from dagdefs.values import Json, as_text, dump_json
 
 # What to say of the value when the comparison holds, and when it does not.
@@ -25,6 +25,12 @@ _STOPS = {
     RunStatus.TERMINATED: "the run was terminated",
     "outcome_unknown": "the run ended, and the backend may or may not have acted",
 }
+_COMPENSATIONS = {
+    CompensationStatus.RUNNING: "It is being undone.",
+    CompensationStatus.OK: "It was undone afterwards.",
+    CompensationStatus.FAILED: "Undoing it failed.",
+    CompensationStatus.UNKNOWN: "Something that it may have done is not known to be undone.",
+}
 
 
 class Explainer:
@@ -33,6 +39,10 @@ class Explainer:
         self._nodes = {node.node_id: node for node in trace.nodes}
 
     def why(self, node: NodeTrace) -> str:
+        undone = f" {_COMPENSATIONS[node.compensation.status]}" if node.compensation else ""
+        return self._why_ended(node) + undone
+
+    def _why_ended(self, node: NodeTrace) -> str:
         if node.settled:
             return "Not sent again: an operator found that it had happened, and gave its result."
         return f"Reused from the earlier run. {self._why(node)}" if node.reused else self._why(node)
@@ -41,6 +51,8 @@ class Explainer:
         match node.status:
             case NodeStatus.PENDING:
                 return "Has not started yet."
+            case NodeStatus.RUNNING if node.type == "wait.signal":
+                return "Is waiting for its signal."
             case NodeStatus.RUNNING:
                 return "Is still running."
             case NodeStatus.SKIPPED:
@@ -63,6 +75,8 @@ class Explainer:
         if node.evidence:
             passed = node.evidence.get("holds", True)
             return f"{'Passed' if passed else 'Dropped'} its input: {self._grounds(node, passed)}."
+        if items := node.items:
+            return f"Went through {items.total} items, of which {items.failed or 'none'} failed."
         if node.layer == 0:
             return "Started the run."
         attempts = len(node.attempts or ())
@@ -96,6 +110,8 @@ class Explainer:
         if node.type == "router.try":
             caught = self._trace.branch_taken[node.node_id] == "error"
             return "a failure reached it" if caught else "nothing above it failed"
+        if node.type == "wait.signal":
+            return f"{node.answered_by} answered" if node.answered_by else "no signal came in time"
         return "that is how its type judged its input"
 
 

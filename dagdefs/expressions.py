@@ -20,6 +20,13 @@ from dagdefs.values import Json, dump_json, weigh
 
 Ast = Any  # jmespath's tree of dicts, each with a `type`, a `value` and `children`.
 
+LOCALS = {
+    "item": "the `call` or `input` of a for-each",
+    "index": "the `call` or `input` of a for-each",
+    "result": "a `compensate`",
+}
+"""Names that exist in only one place, with that place."""
+
 # In these, only the first child starts from the outer value. The others see what it gave.
 _CHAINS = {
     "subexpression",
@@ -56,6 +63,10 @@ class Expression:
             cause = str(error)
         raise FlowError("template_error", f"In `{shorten(self.source, 200)}`: {cause}.")
 
+    def needs(self) -> Iterator[FieldPath]:
+        """The paths that it fails without. The rest of `reads` count as null when missing."""
+        return _needed_paths(self._ast, self.path is not None)
+
     def _reference(self, path: FieldPath) -> Reference | None:
         match path:
             case ("nodes", str(name), *_):
@@ -64,6 +75,8 @@ class Expression:
                 return Reference("header", name.lower())
             case ("input" | "deps", *_) | ("request", "body" | "query", *_):
                 return None
+            case (str(name), *_) if name in LOCALS:
+                return Reference("local", name)
             case ("nodes", *_):
                 advice = "name one node, as in `nodes.crm`"
             case ("request", *_):
@@ -151,6 +164,20 @@ def _root_paths(node: Ast) -> Iterator[FieldPath]:
     elif node["type"] != "expref":
         for child in node["children"][:1] if node["type"] in _CHAINS else node["children"]:
             yield from _root_paths(child)
+
+
+def _needed_paths(node: Ast, is_needed: bool) -> Iterator[FieldPath]:
+    if leading := _leading_path(node):
+        if is_needed and (leading[1] or node["type"].endswith("projection")):
+            yield leading[0]
+    elif node["type"] == "function_expression":
+        table: dict[str, Any] = Functions.FUNCTION_TABLE
+        for parameter, child in zip_longest(table[node["value"]]["signature"], node["children"]):
+            yield from _needed_paths(child, bool(parameter and parameter["types"]))
+    elif node["type"] not in ("expref", "slice"):
+        may_stop = node["type"] in (*_CHAINS, "and_expression", "or_expression")
+        for child in node["children"][:1] if may_stop else node["children"]:
+            yield from _needed_paths(child, False)
 
 
 class _Interpreter(TreeInterpreter):

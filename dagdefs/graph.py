@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dagdefs import limits
 from dagdefs.definition import Connection, Dispatch
 from dagdefs.nodes.contract import ANY_NAME, Join, Node
 from dagdefs.plan import Plan
@@ -56,6 +57,8 @@ class Graph:
             for index, (node, layer) in enumerate(placed)
         ]
         self.by_id = {vertex.node.id: vertex for vertex in self.vertices}
+        self.by_signal = {name: it for it in self.vertices if (name := it.node.signal_name())}
+        self.parallel_calls = plan.batch.concurrency if plan.batch else limits.PARALLEL_CALLS
         key = plan.definition.business_key
         self.business_key = None if key is None else Text(key)
         # A barrier would rig a race.

@@ -5,17 +5,22 @@ import contextlib
 from dagdefs import limits
 from dagdefs.errors import FlowError
 from dagdefs.graph import Edge, Graph, Vertex
-from dagdefs.nodes.contract import Result
+from dagdefs.jobs import Debts
+from dagdefs.nodes.contract import Handover, Node, Result
 from dagdefs.nodes.response import Response
 from dagdefs.scope import Scope
 from dagdefs.templates import Text
-from dagdefs.trace import Answer, Ending, Failure, Request, RunStatus
+from dagdefs.trace import CANCELLED, Answer, Ending, Failure, Request, RunStatus, Signal
 from dagdefs.values import Json
 
 
 class Ledger:
     def __init__(self, graph: Graph, request_id: str, request: Request) -> None:
+        self.signals: dict[str, Signal] = {}
+        self.owed: list[tuple[Node, Debts]] = []
+        """In the order in which the nodes settled."""
         self._graph = graph
+        self._tolerated = graph.plan.batch.tolerate if graph.plan.batch else 0
         self._request_id = request_id
         self._request = request
         self._outputs: dict[str, Json] = {}
@@ -43,6 +48,8 @@ class Ledger:
             slots={name: outputs[it] for name, it in vertex.reads_slots if it in outputs},
             deps=by_key([it for it in live if it.connection.use_result]) if takes_deps else None,
             failure=failure,
+            plan=self._graph.plan,
+            signals=self.signals,
         )
 
     def note_result(self, vertex: Vertex, result: Result) -> None:
@@ -59,6 +66,13 @@ class Ledger:
     def note_uncaught(self, failure: Failure) -> None:
         self._uncaught.append(failure)
 
+    def has_failed(self) -> bool:
+        return len(self._uncaught) > self._tolerated
+
+    def must_halt(self) -> bool:
+        batch = self._graph.plan.batch
+        return self.has_failed() and not (batch and batch.undoes)
+
     def account_for(self, missing_slots: int, excused: bool) -> None:
         if excused:
             self._excused |= missing_slots
@@ -66,12 +80,16 @@ class Ledger:
             self._flagged |= missing_slots
 
     def stop(self, status: RunStatus, error: Failure | None) -> None:
-        if not (self._stop or self._uncaught):
-            self._stop = Ending(status=status, error=error)
+        if not (self._stop or self.has_failed()):
+            self._stop = Ending(status=status, error=error or CANCELLED)
 
     def culprit(self) -> str | None:
         """The node whose failure halted the run."""
-        return self._uncaught[0].node_id if self._uncaught and not self._stop else None
+        return (
+            self._uncaught[self._tolerated].node_id
+            if self.has_failed() and not self._stop
+            else None
+        )
 
     def business_key(self) -> str | None:
         template = self._graph.business_key
@@ -81,7 +99,8 @@ class Ledger:
         """Ties go to the earliest node in the plan, never to the one that finished first."""
         if self._stop:
             return self._stop
-        if failures := self._uncaught or ([] if self._answers else self._cost_a_response):
+        uncaught = self._uncaught if self.has_failed() else []
+        if failures := uncaught or ([] if self._answers else self._cost_a_response):
             first = min(
                 failures, key=lambda failure: self._graph.by_id[failure.node_id or ""].index
             )
@@ -94,6 +113,18 @@ class Ledger:
             status=RunStatus.PARTIAL if names else RunStatus.OK,
             answer=self._answers[min(self._answers)] if self._answers else None,
             skipped_slots=tuple(names),
+        )
+
+    def handover(self) -> Handover:
+        """For a run that has not undone its own calls."""
+        jobs = tuple(job for _, debts in self.owed for job in debts.jobs)
+        debts = Debts(jobs=jobs, has_doubt=any(it.has_doubt for _, it in self.owed))
+        ids = self._graph.plan.layers[1] if self._graph.plan.batch else ()
+        return Handover(
+            ending=self.ending(),
+            debts=debts,
+            results={name: self._outputs[name] for name in ids if name in self._outputs},
+            failures={it.node_id or "": it for it in self._uncaught} if ids else {},
         )
 
 

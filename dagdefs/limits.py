@@ -11,11 +11,16 @@ CALLS = 5_000  # A call costs about seven history events, and Temporal allows 51
 ATTEMPTS = 20
 FALLBACKS = 10
 PROBLEMS = 1_000
+ITEMS = 100_000
+BATCH_ITEMS = 500
+SUBFLOWS = 100  # That one flow reaches, directly or not.
+SUBFLOW_DEPTH = 10
 
 PAYLOAD_BYTES = 20 * MIB  # A request's body, or a backend's result once decompressed.
 BUILT_VALUE_BYTES = 64 * MIB
 RUN_BYTES = 256 * MIB
 ACTIVITY_INPUT_BYTES = MIB  # Another team's worker cannot read our blob store.
+SIGNAL_BYTES = MIB
 NESTING = 128
 HEADER_CHARS = 8_000
 BUSINESS_KEY_CHARS = 255

@@ -12,7 +12,6 @@ from dagdefs.calls import Call
 from dagdefs.copies import Copies
 from dagdefs.erasure import Written, has_form_of, map_parts
 from dagdefs.evidence import Evidence
-from dagdefs.expressions import Expression
 from dagdefs.fieldpath import FieldPath, parse_field_path
 from dagdefs.nodes import BUILT_IN_NODES
 from dagdefs.predicates import SLOT_SOURCE
@@ -24,10 +23,12 @@ from dagdefs.taint import (
     Taint,
     at,
     below,
+    header_in_lower_case,
     keyed,
     mask,
     mask_members,
     of_template,
+    sensitive_paths,
     union,
 )
 from dagdefs.trace import Answer, Echo, NodeData, NodeStatus, NodeTrace, Request
@@ -39,7 +40,7 @@ _OUTPUT_TEMPLATE = {"transform": "value", "template.string": "template", "respon
 
 def masked(record: RunRecord) -> RunRecord:
     """`record` must be whole: a value is recognised by where else it occurs."""
-    return _Masking(record).record() if record.plan.definition.sensitive else record
+    return _Masking(record).record() if record.plan.is_sensitive else record
 
 
 class _Taints:
@@ -107,8 +108,8 @@ class _Taints:
 
     def _declare(self) -> None:
         """What a node merely passed on is sensitive where it came from, too."""
-        for source in self._record.plan.definition.sensitive:
-            match header_in_lower_case(Expression(source).path or ()):
+        for path in sensitive_paths(self._record.plan):
+            match path:
                 case ("nodes", str(name), *rest):
                     self.outputs[name] |= at(tuple(rest))
                 case (_, *rest):
@@ -126,13 +127,8 @@ class _Taints:
 
     @staticmethod
     def _key(node: Written) -> str:
-        return str(node.get("name") or node["id"]) if node["type"] == "slot" else str(node["id"])
-
-
-def header_in_lower_case(path: FieldPath) -> FieldPath:
-    if path[:2] == ("request", "headers") and len(path) > 2:
-        return (*path[:2], str(path[2]).lower(), *path[3:])
-    return path
+        is_named = node["type"] in ("slot", "wait.signal") and node.get("name")
+        return str(node["name"] if is_named else node["id"])
 
 
 class _Masking:
@@ -160,7 +156,8 @@ class _Masking:
             ending = ending.model_copy(update={"answer": answer, "error": error})
         trace = trace.model_copy(update={"nodes": nodes, "error": error, "business_key": key})
         request = self._request(self._whole.request)
-        return replace(self._whole, request=request, trace=trace, ending=ending, data=self._data)
+        shown = replace(self._whole, request=request, trace=trace, ending=ending, data=self._data)
+        return replace(shown, signals=())
 
     def _request(self, request: Request) -> Request:
         taint = self._taints.request
@@ -177,7 +174,7 @@ class _Masking:
             taints = (self._taints.outputs[node.node_id], self._made(node, data))
             taint = union([*taints, self._copies.find(data.output)])
             self._taints.outputs[node.node_id] = taint
-            changes = {"calls": calls, "output": mask(data.output, taint)}
+            changes = {"calls": calls, "output": mask(data.output, taint), "debts": None}
             self._data[node.node_id] = data.model_copy(update=changes)
         evidence = node.evidence and self._evidence(node.node_id, node.evidence)
         return node.model_copy(update={"message": self._message(node), "evidence": evidence})
@@ -195,7 +192,7 @@ class _Masking:
                 return union(taints.outputs[source] for source in data.inputs.values())
             case "slot" if node.status is NodeStatus.FALLBACK:
                 return union(taints.of(node_id, it.get("value")) for it in written["fallback"])
-            case "slot" | "adapter":
+            case "slot" | "adapter" | "flow.call" | "flow.foreach" | "wait.signal":
                 return CLEAN
             case "router.try" if isinstance(data.output, dict):
                 return at(("message",)) if self._is_hidden(data.output["message"]) else CLEAN
@@ -244,7 +241,8 @@ class _Masking:
             return True
         if node.reason == "template_error":
             return bool(self._taints.of(node.node_id, written))
-        if node.reason in (None, "guard_failed") and "message" in written:
+        is_own = node.reason in (None, "guard_failed") or node.type == "wait.signal"
+        if is_own and "message" in written:
             return bool(self._taints.of(node.node_id, written["message"]))
         # HTTP's messages are ours. A database's or another team's may repeat what was sent.
         calls = self._whole.data.get(node.node_id, NodeData()).calls

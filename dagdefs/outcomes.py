@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from dagdefs.calls import Call
+from dagdefs.jobs import Debts
 from dagdefs.model import Model
-from dagdefs.trace import Echo, NodeStatus
+from dagdefs.trace import CompensationStatus, Echo, NodeStatus, Tally
 from dagdefs.values import Json
 
 
@@ -25,6 +25,18 @@ class Outcome(Model):
     """Given once, by the first outcome of a node that ran."""
     output: Json = None
     echo: Echo | None = None
+    sub_run: str | None = None
+    """The request id of the one that it now waits for."""
+    tally: Tally | None = None
+    debts: Debts | None = None
+
+
+class Undoing(Model):
+    """How far the compensation of a node has come. History keeps these too."""
+
+    node_id: str
+    status: CompensationStatus
+    sub_run: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +47,11 @@ class StartTimer:
 
 @dataclass(frozen=True, slots=True)
 class Abort:
-    """A node's call or timer is no longer wanted."""
+    """A node's call, timer or sub-run is no longer wanted."""
 
     node_id: str
     awaited: bool
-    """It is a write: withdraw it only if it has not begun, and deliver its reply either way."""
+    """It is a write: withdraw it only if it has not begun, and deliver its reply either way.
 
-
-Event = Outcome | Call | StartTimer | Abort
+    A sub-run is cancelled, and its handover delivered.
+    """

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from dagdefs.plan import Plan
-from dagdefs.trace import Echo, Ending, NodeData, Request, Trace
+from dagdefs.trace import Echo, Ending, NodeData, Request, Signal, Trace
 from dagdefs.values import Json
 
 
@@ -22,6 +22,9 @@ class RunRecord:
     is_erased: bool = False
     trace_context: dict[str, str] = field(default_factory=dict, compare=False)
     """For OpenTelemetry. The archive does not keep it."""
+    signals: tuple[Signal, ...] = ()
+    earlier_sub_runs: tuple[str, ...] = ()
+    """Of a resumed run: those that it was to resume. It may have stopped before it came to them."""
 
     def values(self) -> dict[str, tuple[Json, Json]]:
         """The input and output of each node that started. Echoes share memory."""

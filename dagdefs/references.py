@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pydantic_core import PydanticCustomError
 
 from dagdefs.draft import Draft
-from dagdefs.expressions import Expression
+from dagdefs.expressions import LOCALS, Expression
 from dagdefs.headers import is_credential
 from dagdefs.nodes.contract import Node
 from dagdefs.reading import Path
@@ -50,6 +50,9 @@ class _Names:
             known = self._slots if to == "slot" else self._ids
             if to == "header":
                 self._add_header(name, reader, at, node_ids)
+            elif to == "local":
+                message = f"{reader} reads `{name}`, which exists only in {LOCALS[name]}."
+                self._draft.report("unresolved_reference", message, at, *node_ids)
             elif name in known:
                 found.append(known[name])
             else:

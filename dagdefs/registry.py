@@ -10,6 +10,8 @@ from dagdefs.kinds.http import HttpArgs
 from dagdefs.kinds.sql import SqlArgs
 from dagdefs.nodes import BUILT_IN_NODES
 from dagdefs.nodes.contract import Adapters, Node
+from dagdefs.nodes.job import JobNode
+from dagdefs.nodes.request import RequestNode
 from dagdefs.plan import Plan
 from dagdefs.reading import read_document
 
@@ -45,6 +47,10 @@ class Registry:
         return compile_flow(read_document(file), name, self._types, self.kinds, adapters)
 
     def load(self, plan: Plan) -> Graph:
+        if plan.batch:
+            entry, *jobs = plan.definition.nodes
+            nodes = [RequestNode.model_construct(**entry)]
+            return Graph(plan, nodes + [JobNode.model_construct(**it) for it in jobs])
         args = {name: self.kinds[profile.kind] for name, profile in plan.adapters.items()}
         written = plan.definition.nodes
         return Graph(

@@ -9,32 +9,32 @@ send the run down the other side of the try as well:
 
     charge (error) --> try --error--> release_stock (ok)
 
-Nothing lies below a race for the inputs that lost it.
+Nothing lies below a race for the inputs that lost it. A node that runs again resumes each sub-run
+that it had started, by these same rules.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from dagdefs.calls import Delivery, Effect
-from dagdefs.errors import FlowError
+from dagdefs.calls import UNUSABLE_SUCCESS, Delivery, Effect
+from dagdefs.errors import CannotResume, FlowError
 from dagdefs.model import Model
+from dagdefs.moving import check_move
 from dagdefs.nodes.response import Response
 from dagdefs.nodes.routers import Race
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
 from dagdefs.resumption import Resumption, Reused
-from dagdefs.trace import NodeStatus, RunStatus
+from dagdefs.trace import NodeStatus, Parent, RunStatus
 from dagdefs.values import Json, dump_json, parse_json
 
 RESUMABLE = (RunStatus.FAILED, RunStatus.TIMED_OUT, RunStatus.CANCELLED, RunStatus.TERMINATED)
 ERASED = ("erased", "The run has been erased, so nothing is left to resume.")
 
 _FINISHED = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
-_UNUSABLE_SUCCESS = ("invalid_response", "too_large")
-_COSMETIC = ("label", "position")
 
 
 class Settlement(Model):
@@ -60,34 +60,41 @@ class Settlement(Model):
         return self
 
 
-class CannotResume(Exception):
-    def __init__(self, code: str, message: str, node_id: str | None = None) -> None:
-        super().__init__(message)
-        self.code, self.message, self.node_id = code, message, node_id
+def unfinished_sub_runs(record: RunRecord) -> list[str]:
+    """The request ids of those whose records `resumption_of` may need."""
+    unfinished = (node for node in record.trace.nodes if node.status not in _FINISHED)
+    return [*record.earlier_sub_runs, *(it for node in unfinished for it in node.sub_runs or ())]
 
 
 def resumption_of(
-    record: RunRecord, target: Plan, settlements: Mapping[str, Settlement]
+    record: RunRecord,
+    target: Plan,
+    settlements: Mapping[str, Settlement],
+    sub_runs: Mapping[str, RunRecord] | None = None,
 ) -> Resumption:
-    """`record` must be whole and unmasked. `target` is the plan that the new run will have."""
+    """`target` is the plan that the new run will have. Records must be whole and unmasked.
+
+    `sub_runs` are the unfinished ones at every depth. One that is not among them never started.
+    """
     _check_state(record)
-    run = _Stopped(record, settlements)
-    _check_settlements(run.doubts(target), settlements)
-    reused = run.reused()
-    if target.digest != record.plan.digest:
-        _check_move(record.plan, target, run.with_ancestors(reused))
-    return Resumption(
-        resumed_from=record.trace.request_id,
-        first_request_id=record.trace.first_request_id or record.trace.request_id,
-        reused=reused,
-    )
+    run = _Stopped(record, target, settlements, sub_runs or {})
+    _check_settlements(list(run.doubts()), settlements)
+    return run.resumption()
 
 
 class _Stopped:
     """A run that ended early, with what an operator says of it."""
 
-    def __init__(self, record: RunRecord, settlements: Mapping[str, Settlement]) -> None:
+    def __init__(
+        self,
+        record: RunRecord,
+        target: Plan,
+        settlements: Mapping[str, Settlement],
+        sub_runs: Mapping[str, RunRecord],
+    ) -> None:
+        _check_usable(record)
         self._record = record
+        self._target = target
         self._settlements = settlements
         self._nodes = {node.node_id: node for node in record.trace.nodes}  # Layer by layer.
         self._above: dict[str, list[str]] = defaultdict(list)
@@ -96,27 +103,64 @@ class _Stopped:
         for name, node in self._nodes.items():
             if node.type == Race.type_name and node.status in _FINISHED:
                 self._above[name] = list(record.data[name].inputs.values())
+        found = (sub_runs[it] for it in unfinished_sub_runs(record) if it in sub_runs)
+        latest = {_parent(it).key: it for it in found}
         acted = [name for name in record.data if self._has_acted(name)]
-        self._pinned = self.with_ancestors(up for name in acted for up in self._above[name])
+        acted += [_parent(it).node_id for it in latest.values()]
+        self._pinned = self._with_ancestors(up for name in acted for up in self._above[name])
+        self._sub_runs = {
+            key: self._sub_run(it, sub_runs)
+            for key, it in latest.items()
+            if not self._is_over(_parent(it).node_id)
+        }
 
-    def with_ancestors(self, names: Iterable[str]) -> set[str]:
+    def doubts(self) -> Iterator[str]:
+        """Calls that could act twice. Under another id, even a safe one would have a new key."""
+        kept = {node["id"] for node in self._target.definition.nodes}
+        for name in self._record.data:
+            is_resent = self._may_have_written(name) and not self._is_replayed(name)
+            if is_resent and (name not in kept or self._is_unsafe_to_resend(name)):
+                yield name
+        for run in self._sub_runs.values():
+            yield from (_prefix(run._record) + name for name in run.doubts())
+
+    def resumption(self) -> Resumption:
+        record, reused = self._record, self._reused()
+        sub_runs = {key: run.resumption() for key, run in self._sub_runs.items()}
+        midway = {_parent(it._record).node_id for it in self._sub_runs.values()}
+        if self._target is not record.plan:
+            check_move(record.plan, self._target, self._with_ancestors([*reused, *midway]), midway)
+        return Resumption(
+            resumed_from=record.trace.request_id,
+            first_request_id=record.trace.first_request_id or record.trace.request_id,
+            reused=reused,
+            sub_runs=sub_runs,
+            signals=record.signals,
+        )
+
+    def _sub_run(self, record: RunRecord, records: Mapping[str, RunRecord]) -> "_Stopped":
+        name, flow, prefix = _parent(record).node_id, record.plan.flow, _prefix(record)
+        if record.plan.batch:
+            target = record.plan.changed(subflows=self._target.subflows)
+        elif flow in self._target.subflows:
+            target = self._target.subflow(flow).plan
+        else:
+            message = f"`{name}` has begun the flow `{flow}`, which that version does not call."
+            raise CannotResume("incompatible_version", message, name)
+        settlements = {
+            key.removeprefix(prefix): it
+            for key, it in self._settlements.items()
+            if key.startswith(prefix)
+        }
+        return _Stopped(record, target, settlements, records)
+
+    def _with_ancestors(self, names: Iterable[str]) -> set[str]:
         found = set(names)
         for name in reversed(self._nodes):
             found.update(self._above[name] if name in found else ())
         return found
 
-    def doubts(self, target: Plan) -> list[str]:
-        """Calls that could act twice. Under another id, even a safe one would have a new key."""
-        kept = {node["id"] for node in target.definition.nodes}
-        return [
-            name
-            for name in self._record.data
-            if self._may_have_written(name)
-            and not self._is_replayed(name)
-            and (name not in kept or self._is_unsafe_to_resend(name))
-        ]
-
-    def reused(self) -> dict[str, Reused]:
+    def _reused(self) -> dict[str, Reused]:
         reused: dict[str, Reused] = {}
         changing: set[str] = set()
         for name, node in self._nodes.items():
@@ -134,6 +178,9 @@ class _Stopped:
         node = self._nodes[name]
         return node.status in (*_FINISHED, NodeStatus.ERROR) and node.type != Response.type_name
 
+    def _is_over(self, name: str) -> bool:
+        return self._nodes[name].status in _FINISHED or self._is_replayed(name)
+
     def _is_replayed(self, name: str) -> bool:
         node = self._nodes[name]
         return node.status is NodeStatus.ERROR and bool(node.reused or name in self._pinned)
@@ -142,6 +189,8 @@ class _Stopped:
         if settled := self._settlements.get(name):
             return settled.outcome == "happened"
         node = self._nodes[name]
+        if node.sub_runs:
+            return True
         is_final = node.status in _FINISHED or node.reused
         return bool(self._record.data[name].calls) if is_final else self._may_have_written(name)
 
@@ -167,7 +216,7 @@ class _Stopped:
         last = data.calls[-1]
         if last.effect is not Effect.UNSAFE or data.delivery is Delivery.REFUSED:
             return False
-        has_succeeded = any(it.error in _UNUSABLE_SUCCESS for it in node.attempts or ())
+        has_succeeded = any(it.error in UNUSABLE_SUCCESS for it in node.attempts or ())
         return bool(last.fallback) or has_succeeded or data.delivery is not Delivery.ANSWERED
 
     def _has_unlisted_call(self, name: str) -> bool:
@@ -176,6 +225,7 @@ class _Stopped:
 
     def _as_recorded(self, name: str) -> Reused:
         node, data = self._nodes[name], self._record.data[name]
+        was_answered = data.calls and node.status in _FINISHED and data.delivery is None
         return Reused(
             node_id=name,
             status=node.status,
@@ -189,6 +239,10 @@ class _Stopped:
             echo=data.echo,
             calls=data.calls,
             is_settled=bool(node.settled),
+            answered_by=data.calls[-1].fallback if was_answered else None,
+            sub_runs=node.sub_runs or (),
+            tally=node.items,
+            debts=data.debts,
         )
 
     def _as_settled(self, name: str, result: Json) -> Reused:
@@ -200,17 +254,43 @@ class _Stopped:
             output=result,
             calls=data.calls,
             is_settled=True,
+            answered_by=data.calls[-1].fallback if data.calls else 0,
         )
 
 
+def _parent(record: RunRecord) -> Parent:
+    assert record.trace.parent
+    return record.trace.parent
+
+
+def _prefix(record: RunRecord) -> str:
+    """Of its nodes' ids, as its parent knows them. Those of a batch are unique as they are."""
+    return "" if record.plan.batch else f"{_parent(record).node_id}."
+
+
 def _check_state(record: RunRecord) -> None:
+    trace, batch = record.trace, record.plan.batch
+    _check_usable(record)
+    if trace.status not in RESUMABLE:
+        message = f"The run ended as `{trace.status}`, so nothing is left to do."
+        raise CannotResume("run_succeeded", message)
+    if trace.parent and not (batch and batch.undoes):
+        message = f"The run is part of another. Resume that one: {trace.parent.request_id}."
+        raise CannotResume("sub_run", message)
+
+
+def _check_usable(record: RunRecord) -> None:
+    trace = record.trace
+    subject = f"The sub-run {trace.request_id}" if trace.parent else "The run"
     if record.is_erased:
         raise CannotResume(*ERASED)
-    if record.trace.status is RunStatus.RUNNING:
-        raise CannotResume("run_open", "The run has not ended.")
-    if record.trace.status not in RESUMABLE:
-        message = f"The run ended as `{record.trace.status}`, so nothing is left to do."
-        raise CannotResume("run_succeeded", message)
+    if trace.status is RunStatus.RUNNING:
+        raise CannotResume("run_open", f"{subject} has not ended.")
+    if undone := next(
+        (it for it in trace.nodes if it.compensation and it.compensation.sub_runs), None
+    ):
+        message = f"{subject} has been compensated, so what it had done is gone. Start a new run."
+        raise CannotResume("compensated", message, undone.node_id)
 
 
 def _check_settlements(doubts: list[str], settlements: Mapping[str, Settlement]) -> None:
@@ -221,35 +301,3 @@ def _check_settlements(doubts: list[str], settlements: Mapping[str, Settlement])
     if extra := sorted(settlements.keys() - set(doubts)):
         message = f"`{extra[0]}` is not a call in doubt that this resume would send again."
         raise CannotResume("nothing_to_settle", message, extra[0])
-
-
-def _check_move(source: Plan, target: Plan, fixed: set[str]) -> None:
-    """`fixed` has the skipped nodes above the reused ones too: they must be skipped again."""
-    before, after = _essentials(source), _essentials(target)
-    for name in (name for layer in source.layers for name in layer if name in fixed):
-        if name not in after:
-            raise _changed(f"`{name}` is behind this run, and that version lacks it.", name)
-        if after[name] != before[name]:
-            what = "definition" if after[name][0] != before[name][0] else "incoming connections"
-            raise _changed(
-                f"`{name}` is behind this run, and that version changes its {what}.", name
-            )
-    if unread := sorted(set(target.headers) - set(source.headers)):
-        raise _changed(f"That version reads the header `{unread[0]}`, which the run did not keep.")
-    if bared := sorted(set(source.definition.sensitive) - set(target.definition.sensitive)):
-        raise _changed(f"That version would show `{bared[0]}`, which the run masks.")
-
-
-def _changed(message: str, node_id: str | None = None) -> CannotResume:
-    return CannotResume("incompatible_version", message, node_id)
-
-
-def _essentials(plan: Plan) -> dict[str, tuple[dict[str, bytes], list[Model]]]:
-    """Each node's fields and incoming connections. As JSON, because in Python `1 == True`."""
-    essentials: dict[str, tuple[dict[str, bytes], list[Model]]] = {
-        node["id"]: ({key: dump_json(it) for key, it in node.items() if key not in _COSMETIC}, [])
-        for node in plan.definition.nodes
-    }
-    for wire in plan.definition.connections:
-        essentials[wire.target][1].append(wire)
-    return essentials

@@ -2,12 +2,13 @@
 
     while (ending := scheduler.ending()) is None:
         while event := scheduler.next_event():
-            ...  # Record an Outcome. Carry out a Call, StartTimer or Abort.
+            ...  # Record an Outcome or Undoing. Carry out a Call, Child, StartTimer or Abort.
         scheduler.deliver(node_id, reply)  # Once something has finished.
 
 A node is undecided until its connections have marks, then held if it is a call that must wait its
 turn, then running, then settled. It settles exactly once. One that a resumed run reuses settles as
-soon as it is decided, so all of those have before any call starts.
+soon as it is decided, so all of those have before any call starts. Once every node has settled, a
+run that did not succeed is unwound.
 """
 
 import heapq
@@ -21,13 +22,18 @@ from dagdefs.errors import FlowError
 from dagdefs.evidence import Evidence
 from dagdefs.execution import Execution, Progress
 from dagdefs.graph import Edge, Graph, Vertex
+from dagdefs.jobs import Debts
 from dagdefs.joins import Mark, State, judge, leaving
 from dagdefs.ledger import Ledger
-from dagdefs.nodes.contract import Join, Reply, Result, Sleep
-from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
+from dagdefs.nodes.contract import Handover, Join, Reply, Result, Sleep, SubRun, Wait
+from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
 from dagdefs.resumption import Resumption
-from dagdefs.trace import Ending, Failure, NodeStatus, Request, RunStatus, SkipReason
+from dagdefs.subruns import Child, Lineage
+from dagdefs.trace import Ending, Failure, NodeStatus, Request, RunStatus, Signal, SkipReason
+from dagdefs.unwinding import Unwinding
 from dagdefs.values import too_large
+
+Event = Outcome | Undoing | Call | Child | StartTimer | Abort
 
 RACE_LOST = "race_lost"
 _STEPS_PER_NODE = 50
@@ -35,13 +41,22 @@ _STEPS_PER_NODE = 50
 
 class Scheduler:
     def __init__(
-        self, graph: Graph, request_id: str, request: Request, resumption: Resumption | None = None
+        self,
+        graph: Graph,
+        request_id: str,
+        request: Request,
+        resumption: Resumption | None = None,
+        seed: str | None = None,
     ) -> None:
-        first_request_id = resumption.first_request_id if resumption else request_id
-        self.ledger = Ledger(graph, first_request_id, request)
+        """`seed` is a sub-run's, from its `Child`."""
+        seed = seed or (resumption.first_request_id if resumption else request_id)
+        self.ledger = Ledger(graph, seed, request)
+        self.ledger.signals |= {it.name: it for it in resumption.signals} if resumption else {}
         self.work = 0
         """Steps spent so far, the same on every replay. One is about a microsecond."""
         self._graph = graph
+        self._lineage = Lineage(request_id, seed, resumption)
+        self._unwinding: Unwinding | None = None
         self._reused = resumption.reused if resumption else {}
         self._events: deque[Event] = deque()
         self._marks: dict[Edge, Mark] = {}
@@ -65,16 +80,37 @@ class Scheduler:
                 self._decide(self._graph.vertices[heapq.heappop(self._decidable)])
             elif self._held and self._has_turn(self._graph.vertices[self._held[0]]):
                 self._begin(self._graph.vertices[heapq.heappop(self._held)])
+            elif (unwinding := self._unwind()) and unwinding.events:
+                return unwinding.events.popleft()
             else:
                 return None
         return self._events.popleft()
 
     def deliver(self, node_id: str, reply: Reply) -> None:
         vertex = self._graph.by_id[node_id]
-        if vertex in self._winding_down and reply.failure == WITHDRAWN:
+        if self._unwinding:
+            self._unwinding.deliver(reply)
+        elif vertex in self._winding_down and reply.failure == WITHDRAWN:
             self._cancel(vertex, self._winding_down[vertex])
         elif execution := self._running.get(vertex):
             self._proceed(execution, execution.advance(reply))
+
+    def check_signal(self, signal: Signal) -> None:
+        """Raises FlowError for one that `signal` must not be given."""
+        if (vertex := self._graph.by_signal.get(signal.name)) is None:
+            raise FlowError("unknown_signal", f"The flow waits for no signal `{signal.name}`.")
+        if signal.name in self.ledger.signals:
+            raise FlowError("already_signalled", f"The run has had `{signal.name}` already.")
+        if vertex in self._settled or vertex.node.id in self._reused or self._halted:
+            raise FlowError("signal_late", f"The run no longer waits for `{signal.name}`.")
+        vertex.node.check_signal(signal.payload)
+
+    def signal(self, signal: Signal) -> None:
+        """One that comes before its node has begun is kept for it."""
+        self.ledger.signals[signal.name] = signal
+        if (vertex := self._graph.by_signal[signal.name]) in self._running:
+            self._events.append(Abort(vertex.node.id, awaited=False))
+            self.deliver(vertex.node.id, Reply())
 
     def stop(self, status: RunStatus, error: Failure | None = None) -> None:
         """End the run early. Nothing new starts, and only writes that have begun will finish."""
@@ -85,8 +121,26 @@ class Scheduler:
                 self._interrupt(vertex, error.code if error else status)
 
     def ending(self) -> Ending | None:
-        is_over = len(self._settled) == len(self._graph.vertices) and not self._events
-        return self.ledger.ending() if is_over else None
+        if len(self._settled) < len(self._graph.vertices) or self._events:
+            return None
+        unwinding = self._unwind()
+        is_undoing = unwinding and (unwinding.is_waiting or unwinding.events)
+        return None if is_undoing else self.ledger.ending()
+
+    def handover(self) -> Handover:
+        """Once it has ended, for its parent."""
+        if self._unwinding is None:
+            return self.ledger.handover()
+        debts = Debts(has_doubt=not self._unwinding.is_complete)
+        return Handover(ending=self.ledger.ending(), debts=debts)
+
+    def _unwind(self) -> Unwinding | None:
+        """A batch leaves that to its parent, which may yet catch the failure."""
+        plan, owed = self._graph.plan, self.ledger.owed
+        is_due = owed and not plan.batch and len(self._settled) == len(self._graph.vertices)
+        if is_due and not self._unwinding and not self.ledger.ending().has_succeeded:
+            self._unwinding = Unwinding(plan, self._lineage, owed)
+        return self._unwinding
 
     # Deciding whether a node runs
 
@@ -122,7 +176,7 @@ class Scheduler:
         earliest = min(self._calls_by_layer, default=vertex.layer)
         if self._graph.waits_for_layers and earliest < vertex.layer:
             return False
-        return self._calls_by_layer.total() < limits.PARALLEL_CALLS
+        return self._calls_by_layer.total() < self._graph.parallel_calls
 
     # Running it
 
@@ -145,7 +199,10 @@ class Scheduler:
         self._bytes += execution.size
         if execution.size and self._bytes > limits.RUN_BYTES:
             progress = too_large("The run's data", limits.RUN_BYTES)
-        if isinstance(progress, FlowError):
+        is_withdrawn = isinstance(progress, FlowError) and progress.code == WITHDRAWN.code
+        if is_withdrawn and vertex in self._winding_down:
+            self._cancel(vertex, self._winding_down[vertex])
+        elif isinstance(progress, FlowError):
             failure = Failure(code=progress.code, message=progress.message, node_id=vertex.node.id)
             self._fail(vertex, failure, progress.evidence)
         elif isinstance(progress, Result):
@@ -155,15 +212,18 @@ class Scheduler:
         else:
             self._wait(execution, progress)
 
-    def _wait(self, execution: Execution, wanted: Call | Sleep) -> None:
+    def _wait(self, execution: Execution, wanted: Wait) -> None:
         vertex = execution.vertex
-        if execution.waiting_on is None:
-            self._record(vertex, NodeStatus.RUNNING)
-        execution.waiting_on = wanted
-        if isinstance(wanted, Sleep):
-            self._events.append(StartTimer(vertex.node.id, wanted.ms))
+        command: Event
+        if isinstance(wanted, SubRun):
+            command = self._lineage.child(vertex.node.id, wanted)
+            self._record(vertex, NodeStatus.RUNNING, sub_run=command.request_id)
         else:
-            self._events.append(wanted)
+            command = StartTimer(vertex.node.id, wanted.ms) if isinstance(wanted, Sleep) else wanted
+            if execution.waiting_on is None:
+                self._record(vertex, NodeStatus.RUNNING)
+        execution.waiting_on = wanted
+        self._events.append(command)
 
     # Settling it
 
@@ -207,6 +267,7 @@ class Scheduler:
         self._settle(vertex, self._verdicts[vertex].failed(failure))
         if not vertex.can_be_caught:
             self.ledger.note_uncaught(failure)
+        if self.ledger.must_halt():
             self._halt()
 
     def _skip(self, vertex: Vertex, mark: Mark) -> None:
@@ -225,6 +286,12 @@ class Scheduler:
         if execution and execution.waiting_on is None:
             live = self._live_inputs(vertex)
             fields["inputs"] = {it.source.key: it.source.node.id for it in live if it.is_primary}
+        if execution:
+            notes = execution.scope.notes
+            fields |= {"message": fields.get("message") or notes.message, "tally": notes.tally}
+            if status is not NodeStatus.RUNNING and (debts := notes.owed()):
+                fields["debts"] = debts
+                self.ledger.owed.append((vertex.node, debts))
         self._events.append(Outcome(node_id=vertex.node.id, status=status, **fields))
 
     def _settle(self, vertex: Vertex, mark: Mark, port: str | None = None) -> None:
@@ -255,13 +322,13 @@ class Scheduler:
     # Stopping what is no longer wanted
 
     def _halt(self) -> None:
-        """After a failure, calls in flight finish, but no timer holds the run open."""
+        """After a failure, calls in flight finish, but no timer or sub-run holds the run open."""
         if self._halted:
             return
         self._halted = True
         for vertex, execution in list(self._running.items()):
             self._winding_down.setdefault(vertex, SkipReason.RUN_FAILED)
-            if isinstance(execution.waiting_on, Sleep):
+            if isinstance(execution.waiting_on, Sleep | SubRun):
                 self._interrupt(vertex, SkipReason.RUN_FAILED)
 
     def _interrupt(self, vertex: Vertex, reason: str) -> None:

@@ -1,7 +1,7 @@
 """What a node can see of its run, and how it says which parts it needs."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -9,24 +9,34 @@ from pydantic import BaseModel
 from dagdefs import limits
 from dagdefs.calls import AdapterProfile
 from dagdefs.errors import FlowError
+from dagdefs.jobs import Debts, Job
+from dagdefs.plan import Plan
 from dagdefs.record import sole_or_keyed
-from dagdefs.trace import Failure, Request
+from dagdefs.trace import Failure, Request, Signal, Tally
 from dagdefs.values import Json, as_text, weigh_wrapped
 
 BYTES_PER_STEP = 64
 
 
 class Reference(NamedTuple):
-    to: Literal["node", "slot", "header"]
+    to: Literal["node", "slot", "header", "local"]
     name: str
 
 
 def references_in(value: Any) -> Iterator[Reference]:
-    """What the templates and predicates anywhere in a node's fields read."""
+    """What the templates and predicates anywhere in a node's fields read.
+
+    A model's `bindings` give, by field, the local names that it provides there.
+    """
     if hasattr(type(value), "references"):
         yield from value.references()
     if isinstance(value, BaseModel):
-        value = [*value.__dict__.values(), value.__pydantic_extra__]
+        bindings = getattr(value, "bindings", {})
+        for name, names in bindings.items():
+            found = references_in(getattr(value, name))
+            yield from (it for it in found if it.to != "local" or it.name not in names)
+        others = [member for name, member in value.__dict__.items() if name not in bindings]
+        value = [*others, value.__pydantic_extra__]
     if isinstance(value, dict | list | tuple):
         for member in value.values() if isinstance(value, dict) else value:
             if member is not None and not isinstance(member, str | int):
@@ -36,6 +46,25 @@ def references_in(value: Any) -> Iterator[Reference]:
 class _AnyCase(dict[str, str]):
     def get(self, name: str, default: Any = None, /) -> Any:
         return super().get(name.lower(), default)
+
+
+@dataclass(slots=True)
+class Notes:
+    """What a node says of itself as it goes. It stands however the node ends."""
+
+    message: str | None = None
+    tally: Tally | None = None
+    debts: list[Job] = field(default_factory=list)
+    has_doubt: bool = False
+
+    def owed(self) -> Debts | None:
+        if not (self.debts or self.has_doubt):
+            return None
+        return Debts(jobs=tuple(self.debts), has_doubt=self.has_doubt)
+
+    def adopt(self, debts: Debts, prefix: str = "") -> None:
+        self.debts += [job.model_copy(update={"id": prefix + job.id}) for job in debts.jobs]
+        self.has_doubt |= debts.has_doubt
 
 
 @dataclass(slots=True)
@@ -53,6 +82,11 @@ class Scope:
     """None unless the node has a dependency with `use_result`."""
     failure: Failure | None = None
     """What arrived at a node that catches failures."""
+    plan: Plan | None = None
+    signals: Mapping[str, Signal] = field(default_factory=dict)
+    """Those that the run has had so far, by name."""
+    locals: dict[str, Json] = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
     steps: int = 0
     input: Json = field(init=False)
 
@@ -63,7 +97,12 @@ class Scope:
         """What a template's expression starts from."""
         request = self.request
         parts = {"body": request.body, "headers": _AnyCase(request.headers), "query": request.query}
-        return {"request": parts, "nodes": self.nodes, "input": self.input, "deps": self.deps or {}}
+        own = {"input": self.input, "deps": self.deps or {}, **self.locals}
+        return {"request": parts, "nodes": self.nodes, **own}
+
+    def binding(self, **locals: Json) -> "Scope":
+        """With a budget of its own, so that a long list does not exhaust the node's."""
+        return replace(self, locals=self.locals | locals, steps=0)
 
     def spend(self, steps: int) -> None:
         self.steps += steps

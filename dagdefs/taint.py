@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from dagdefs.expressions import Expression
 from dagdefs.fieldpath import FieldPath
+from dagdefs.plan import Plan
 from dagdefs.templates import Text
 from dagdefs.values import Json
 
@@ -20,6 +21,18 @@ WHOLE: Taint = frozenset({()})
 
 _MOST_PATHS = 2_000  # Merges of merges could double them at every layer.
 _INDEX = re.compile(r"-?[0-9]+")
+
+
+def sensitive_paths(plan: Plan) -> list[FieldPath]:
+    """Each starts with `request` or `nodes`."""
+    declared = [header_in_lower_case(Expression(it).path or ()) for it in plan.definition.sensitive]
+    return [*declared, *plan.inherited]
+
+
+def header_in_lower_case(path: FieldPath) -> FieldPath:
+    if path[:2] == ("request", "headers") and len(path) > 2:
+        return (*path[:2], str(path[2]).lower(), *path[3:])
+    return path
 
 
 def at(path: FieldPath) -> Taint:

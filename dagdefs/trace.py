@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from dagdefs.calls import Call, Delivery
+from dagdefs.jobs import Debts
 from dagdefs.model import Model, Omittable
 from dagdefs.values import Json
 
@@ -39,6 +40,16 @@ class SkipReason(StrEnum):
     RUN_FAILED = "run_failed"
 
 
+class CompensationStatus(StrEnum):
+    """The worst comes last."""
+
+    OK = "ok"
+    UNKNOWN = "unknown"
+    """A call may or may not have acted, or the run was terminated while it was being undone."""
+    FAILED = "failed"
+    RUNNING = "running"
+
+
 class Request(Model):
     """What a run was started with."""
 
@@ -63,6 +74,9 @@ class Failure(Model):
     node_id: Omittable[str] = None
 
 
+CANCELLED = Failure(code="cancelled", message="The run was cancelled.")
+
+
 class Ending(Model):
     """How a run ended: all that its caller is told."""
 
@@ -71,6 +85,39 @@ class Ending(Model):
     """None if the run did not succeed, or reached no response node."""
     error: Omittable[Failure] = None
     skipped_slots: tuple[str, ...] = ()
+
+    @property
+    def has_succeeded(self) -> bool:
+        return self.status in (RunStatus.OK, RunStatus.PARTIAL)
+
+
+class Signal(Model):
+    name: str
+    payload: Json = None
+    sender: str
+
+
+class Parent(Model):
+    """The run that started a sub-run."""
+
+    request_id: str
+    node_id: str
+    key: str
+    """Tells the sub-run from the parent's others, and stays the same when that is resumed."""
+
+
+class Tally(Model):
+    """Of a for-each's items. It is brought up to date after each batch."""
+
+    total: int
+    ok: int = 0
+    failed: int = 0
+
+
+class Compensation(Model):
+    status: CompensationStatus
+    sub_runs: tuple[str, ...] = ()
+    """The request ids of the runs that made the compensating calls."""
 
 
 class Attempt(Model):
@@ -104,6 +151,12 @@ class NodeTrace(Model):
     """It did not run: its outcome is that of the run which this one resumes."""
     settled: Omittable[bool] = None
     """Its backend's answer was lost, and an operator gave the result."""
+    sub_runs: Omittable[tuple[str, ...]] = None
+    """The request id of the flow that it called, or of each batch of its items."""
+    items: Omittable[Tally] = None
+    answered_by: Omittable[str] = None
+    """Who sent its signal."""
+    compensation: Omittable[Compensation] = None
 
 
 class Trace(Model):
@@ -126,6 +179,9 @@ class Trace(Model):
     """Of a resumed run: where its chain of resumes began."""
     resumed_by: Omittable[str] = None
     """It comes about after the trace is sealed, so an export has it as a `resume` event."""
+    parent: Omittable[Parent] = None
+    compensation: Omittable[CompensationStatus] = None
+    """The worst among its nodes."""
     nodes: tuple[NodeTrace, ...]
 
 
@@ -149,3 +205,4 @@ class NodeData(Model):
     output: Json = None
     echo: Omittable[Echo] = None
     dropped: bool = False
+    debts: Omittable[Debts] = None

@@ -33,11 +33,12 @@ def page() -> Iterator[str]:
         ports = ", ".join(f"`{name}`: {type}" for name, type in it.ports.items()) or "none"
         link = f"[`{it.type}`](#{it.type.replace('.', '')})"
         yield f"| {link} | {it.category} | {it.accepts or 'nothing'} | {ports} |"
-    yield "\nThe port types of a `merge`, `transform` or `router.switch` follow from its fields."
+    yield "\nThe ports of a `merge`, `transform`, `router.switch` or `wait.signal` follow"
+    yield "from its fields."
     for it in types:
         yield from section(it)
     parts = {name: part for it in types for name, part in it.fields.get("$defs", {}).items()}
-    for name in ("Predicate", "Case", "Retry", "Fallback"):
+    for name in ("Predicate", "Case", "Retry", "Fallback", "Compensate", "AdapterCall"):
         yield f"\n## {name}"
         yield from table(parts[name], set())
 

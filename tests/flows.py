@@ -46,6 +46,21 @@ def post(**fields):
     return {**fields, "args": {"method": "POST", **fields.get("args", {})}}
 
 
+def undone(path, **fields):
+    """A write that a POST to this path compensates."""
+    undo = {"adapter": "Backend", "args": {"method": "POST", "path": path, "body": "{{ result }}"}}
+    return post(compensate=undo, **fields)
+
+
+def each(call=None, **fields):
+    """A for-each that by default GETs `/each/<item>`."""
+    if "flow" not in fields:
+        call = call or {}
+        args = {"path": "/each/{{ item }}", **call.get("args", {})}
+        fields["call"] = {"adapter": "Backend", **call, "args": args}
+    return node("flow.foreach", **fields)
+
+
 def other(path, **args):
     """A fallback to another path of the same backend."""
     return {"adapter": "Backend", "args": {"path": path, **args}}

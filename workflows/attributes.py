@@ -6,5 +6,6 @@ SEARCH_ATTRIBUTES = {
     "BusinessKey": "Keyword",
     "FailedNode": "Keyword",
     "ErrorCode": "Keyword",
+    "PendingApprovals": "Int",
 }
 """Plain data, so that `dev` can start Temporal before it has loaded the SDK."""

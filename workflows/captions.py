@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 from dagdefs.calls import Call
 from dagdefs.errors import shorten
-from dagdefs.outcomes import Event, Outcome, StartTimer
+from dagdefs.outcomes import Outcome, StartTimer, Undoing
+from dagdefs.scheduler import Event
+from dagdefs.subruns import Child
 from dagdefs.trace import NodeStatus
 
 _MOST_NAMED = 10
@@ -46,6 +48,10 @@ class Progress:
         if isinstance(event, Call):
             self._waiting.pop(event.node_id, None)
             self._running[event.node_id] = event.adapter
+        elif isinstance(event, Child):
+            self._running[event.node_id] = event.plan.flow
+        elif isinstance(event, Undoing):
+            self._running.pop(event.node_id, None)
         elif isinstance(event, StartTimer):
             why = " before a retry" if self._running.pop(event.node_id, None) else ""
             self._waiting[event.node_id] = f"{event.ms} ms{why}"

@@ -21,8 +21,10 @@ from dagdefs.calls import (
     ReadOrder,
 )
 from dagdefs.plan import Plan
+from dagdefs.subruns import Child
 from dagdefs.values import dump_json
 from workflows.captions import Caption
+from workflows.children import start_child
 from workflows.flights import Flight
 from workflows.journal import Journal
 from workflows.messages import RunInput, activity_id
@@ -69,6 +71,10 @@ class Dispatcher:
         )
         return _flight_of(call, handle)
 
+    def start_child(self, child: Child) -> Flight:
+        self.bytes += 2 * self._run.inline_bytes + _COMMAND_BYTES
+        return start_child(child, self._run)
+
     def start_later(self, call: Call) -> Flight:
         """For a call that came back unsent. Another worker may take it, or this one be mended."""
         pause_s = min(0.1 * 2 ** min(self._attempts[call.node_id], 10), _LONGEST_PUT_OFF_S)
@@ -113,7 +119,7 @@ class Dispatcher:
             handle,
             lambda end: [reply_to(end, False)[0]],
             is_write=True,
-            can_withdraw=False,
+            withdraw=lambda: None,
         )
 
     def _number(self, call: Call) -> str:

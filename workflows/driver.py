@@ -15,15 +15,17 @@ from dagdefs import limits
 from dagdefs.calls import KEY_MISSING, WITHDRAWN, WORKER_LOST, Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
-from dagdefs.nodes.contract import Reply
-from dagdefs.outcomes import Abort, Event, Outcome, StartTimer
-from dagdefs.scheduler import Scheduler
-from dagdefs.trace import Ending, Failure, RunStatus
+from dagdefs.nodes.contract import Handover, Reply
+from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
+from dagdefs.scheduler import Event, Scheduler
+from dagdefs.subruns import Child
+from dagdefs.trace import Failure, RunStatus
 from workflows.captions import Caption, Progress
 from workflows.dispatch import Dispatcher
 from workflows.flights import Flight, timer, unsent
 from workflows.journal import Journal
 from workflows.messages import RunInput
+from workflows.signals import Mailbox
 
 # Past either of these the run rests on a timer, which ends its workflow task. A task must be quick,
 # and Temporal terminates a run whose commands pass 4 MiB in one.
@@ -42,11 +44,16 @@ _HISTORY_FULL = Failure(
 )
 
 
+def _is_write(event: Event) -> bool:
+    return isinstance(event, Child) or (isinstance(event, Call) and event.effect is not Effect.READ)
+
+
 class Driver:
     def __init__(self, run: RunInput, graph: Graph) -> None:
         self._graph = graph
         self._definition = graph.plan.definition
-        self._scheduler = Scheduler(graph, run.request_id, run.request, run.resumption)
+        self._scheduler = Scheduler(graph, run.request_id, run.request, run.resumption, run.seed)
+        self._mailbox = Mailbox(self._scheduler)
         self._journal = Journal(run, graph)
         self._dispatcher = Dispatcher(run, graph.plan, self._journal)
         self._progress = Progress(len(graph.vertices))
@@ -62,18 +69,20 @@ class Driver:
         self._rested_at = (0, 0)
         self._alarm: asyncio.Task[None] | None = None
 
-    async def run(self) -> Ending:
+    async def run(self) -> Handover:
+        if self._graph.by_signal:
+            self._mailbox.open()
         while True:
             self._work()
             ending = None if self._backlog else self._scheduler.ending()
             self._write_journal(is_last=ending is not None)
             workflow.set_current_details(self._progress.markdown())
             if ending:
-                return ending
+                return self._scheduler.handover()
             await self._wait()
 
     def _work(self) -> None:
-        self._rest = None
+        self._rest, self._mailbox.has_news = None, False
         self._stop_if_due()
         while not self._is_tired():
             if self._backlog or self._fill_backlog():
@@ -102,7 +111,7 @@ class Driver:
 
     def _could_miss_a_cancel(self, event: Event) -> bool:
         """A write that would leave at the end of a long task waits for the next one instead."""
-        if not (self._held_since and isinstance(event, Call)) or event.effect is Effect.READ:
+        if not (self._held_since and _is_write(event)):
             return False
         return self._is_held_long() or not self._task_ends()
 
@@ -135,7 +144,9 @@ class Driver:
         self._held_since = None
 
     def _has_work(self) -> bool:
-        return self._rest.done() if self._rest else bool(self._arrivals or self._due_stop())
+        if self._rest:
+            return self._rest.done()
+        return bool(self._arrivals or self._mailbox.has_news or self._due_stop())
 
     # Stopping early
 
@@ -174,12 +185,12 @@ class Driver:
         while not self._is_tired() and (event := self._scheduler.next_event()):
             self._backlog.append(event)
             self._progress.note(event)
-        calls = [event for event in self._backlog if isinstance(event, Call)]
+        calls = [event for event in self._backlog if isinstance(event, Call | Child)]
         # A local activity would hold a write back, as it does every other command of its task.
         self._reads_locally = (
             self._definition.mode is Mode.EXPRESS
             and not self._has_lost_a_worker  # A local read would stay on the one that is stopping.
-            and all(call.effect is Effect.READ for call in calls)
+            and not any(map(_is_write, calls))
             and not (calls and any(flight.is_write for flight in self._flights.values()))
         )
         return bool(self._backlog)
@@ -188,7 +199,11 @@ class Driver:
         match event:
             case Outcome():
                 self._journal.note_outcome(event)
-            case Call() if self._stopped:
+            case Undoing():
+                self._journal.note_undoing(event)
+            case Child() if not self._stopped or (event.plan.batch and event.plan.batch.undoes):
+                self._watch(self._dispatcher.start_child(event))
+            case Call() | Child() if self._stopped:
                 self._watch(unsent(event.node_id))
             case Call() if self._reads_locally:
                 self._held_since = self._held_since or workflow.now()
@@ -202,8 +217,8 @@ class Driver:
                 self._aborted.add(node_id)
                 flight = self._flights[node_id] if awaited else self._flights.pop(node_id)
                 is_shared = any(self._flights.get(other) is flight for other in flight.node_ids)
-                if flight.can_withdraw and (awaited or not is_shared):
-                    flight.pending.cancel()
+                if awaited or not is_shared:
+                    (flight.withdraw or flight.pending.cancel)()
 
     def _layer_mates(self) -> list[Call]:
         """Takes the calls that the next layer would wait for anyway out of the backlog."""

@@ -5,18 +5,21 @@ from datetime import UTC, datetime, timedelta
 
 from dagdefs.calls import WITHDRAWN, Call, CallReport, Delivery, Effect
 from dagdefs.nodes.contract import OUT, Reply
-from dagdefs.outcomes import Outcome
+from dagdefs.outcomes import Outcome, Undoing
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
 from dagdefs.resumption import Reused
 from dagdefs.trace import (
     Attempt,
+    Compensation,
+    CompensationStatus,
     Echo,
     Ending,
     NodeData,
     NodeStatus,
     NodeTrace,
     RunStatus,
+    Signal,
     SkipReason,
     Trace,
 )
@@ -52,6 +55,10 @@ class _NodeFacts:
     settled_at: datetime | None = None
     outcome: Outcome | None = None
     attempts: list[AttemptFacts] = field(default_factory=list)
+    latest: Outcome | None = None
+    """Settled or not."""
+    sub_runs: list[str] = field(default_factory=list)
+    undoings: list[Undoing] = field(default_factory=list)
 
 
 class RunFacts:
@@ -63,11 +70,19 @@ class RunFacts:
         self._nodes = {node_id: _NodeFacts() for layer in plan.layers for node_id in layer}
         self.calls: dict[str, Call] = {}
         """By activity id."""
+        self.signals: list[Signal] = list(run.resumption.signals) if run.resumption else []
         self.latest = started_at
         self.ending: Ending | None = None
         # Known from the start, so that a run that is stopped at once can be resumed in its turn.
         for node_id, reused in run.resumption.reused.items() if run.resumption else ():
-            self._nodes[node_id] = _NodeFacts(reused.inputs, started_at, started_at, reused)
+            self._nodes[node_id] = _NodeFacts(
+                reused.inputs,
+                started_at,
+                started_at,
+                reused,
+                latest=reused,
+                sub_runs=[*reused.sub_runs],
+            )
 
     def add_page(self, page: JournalPage) -> None:
         self._business_key = page.business_key
@@ -75,10 +90,14 @@ class RunFacts:
         for epoch_ms, outcome in page.outcomes:
             node = self._nodes[outcome.node_id]
             at = max(datetime.fromtimestamp(epoch_ms / 1000, UTC), self._started_at)
+            node.latest = outcome
+            node.sub_runs += [outcome.sub_run] if outcome.sub_run else []
             if outcome.inputs is not None:
                 node.inputs, node.started_at = outcome.inputs, at
             if outcome.status is not NodeStatus.RUNNING:
                 node.outcome, node.settled_at = outcome, at
+        for undoing in page.undoings:
+            self._nodes[undoing.node_id].undoings.append(undoing)
         for activity_id in page.calls:
             self.attempt(activity_id, None)
 
@@ -107,12 +126,24 @@ class RunFacts:
         trace = self._trace(outcomes)
         request, caller = self._run.request, self._run.caller
         facts = (execution_id, self._plan, request, trace, self.ending, data, caller)
-        return RunRecord(*facts, trace_context=self._run.trace_context)
+        resumed = self._run.resumption.sub_runs.values() if self._run.resumption else ()
+        return RunRecord(
+            *facts,
+            trace_context=self._run.trace_context,
+            signals=tuple(self.signals),
+            earlier_sub_runs=tuple(it.resumed_from for it in resumed),
+        )
 
     def _trace(self, outcomes: dict[str, Outcome]) -> Trace:
         ending = self.ending or Ending(status=RunStatus.RUNNING)
         written = {node["id"]: node for node in self._plan.definition.nodes}
         resumption = self._run.resumption
+        nodes = tuple(
+            self._node_trace(outcomes[node_id], written[node_id], layer)
+            for layer, node_ids in enumerate(self._plan.layers)
+            for node_id in node_ids
+        )
+        undone = [node.compensation.status for node in nodes if node.compensation]
         return Trace(
             request_id=self._run.request_id,
             flow=self._plan.flow,
@@ -126,11 +157,9 @@ class RunFacts:
             skipped_slots=ending.skipped_slots,
             resumed_from=resumption.resumed_from if resumption else None,
             first_request_id=resumption.first_request_id if resumption else None,
-            nodes=tuple(
-                self._node_trace(outcomes[node_id], written[node_id], layer)
-                for layer, node_ids in enumerate(self._plan.layers)
-                for node_id in node_ids
-            ),
+            parent=self._run.parent,
+            compensation=max(undone, key=list(CompensationStatus).index) if undone else None,
+            nodes=nodes,
         )
 
     def _outcome(self, node_id: str, node: _NodeFacts) -> Outcome:
@@ -185,6 +214,7 @@ class RunFacts:
         started_at = attempts[0].started_at if attempts else node.started_at
         if attempts and outcome.status not in (NodeStatus.RUNNING, NodeStatus.CANCELLED):
             ended_at = node.attempts[-1].ended_at or ended_at
+        latest = node.latest or outcome
         return NodeTrace(
             node_id=outcome.node_id,
             type=written["type"],
@@ -192,7 +222,7 @@ class RunFacts:
             status=outcome.status,
             reason=outcome.reason,
             caused_by=outcome.caused_by,
-            message=outcome.message,
+            message=latest.message,
             adapter=written.get("adapter"),
             started_at=started_at,
             duration_ms=_ms(started_at, ended_at) if started_at and ended_at else None,
@@ -200,6 +230,22 @@ class RunFacts:
             evidence=outcome.evidence,
             reused=isinstance(outcome, Reused) or None,
             settled=(isinstance(outcome, Reused) and outcome.is_settled) or None,
+            sub_runs=tuple(node.sub_runs) or None,
+            items=latest.tally,
+            answered_by=self._sender(written) if self.signals else None,
+            compensation=self._compensation(node.undoings) if node.undoings else None,
+        )
+
+    def _sender(self, written: dict[str, str]) -> str | None:
+        name = written.get("name") or written["id"]
+        return next((signal.sender for signal in self.signals if signal.name == name), None)
+
+    def _compensation(self, undoings: list[Undoing]) -> Compensation:
+        status = undoings[-1].status
+        is_cut_off = status is CompensationStatus.RUNNING and self.ending
+        return Compensation(
+            status=CompensationStatus.UNKNOWN if is_cut_off else status,
+            sub_runs=tuple(it.sub_run for it in undoings if it.sub_run),
         )
 
     def _attempt(self, attempt: AttemptFacts, given_up_at: datetime | None) -> Attempt:
@@ -224,6 +270,7 @@ class RunFacts:
             output=reply.value if reply else outcome.output,
             echo=None if reply else outcome.echo,
             dropped=outcome.dropped,
+            debts=outcome.debts,
         )
 
 

@@ -1,4 +1,4 @@
-"""Something that nodes are waiting for: an activity or a timer."""
+"""Something that nodes are waiting for: an activity, a timer or a child workflow."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -24,7 +24,8 @@ class Flight:
     """Gives a reply for each node."""
     is_write: bool = False
     is_local: bool = False
-    can_withdraw: bool = True
+    withdraw: Callable[[], object] | None = None
+    """By default, `pending` is cancelled."""
     call: Call | None = None
     """Set for our own activity, which a worker with no key hands back unsent."""
 

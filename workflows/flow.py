@@ -2,12 +2,15 @@
 
 import asyncio
 import functools
+from typing import Any
 
 from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
 from dagdefs.graph import Graph
+from dagdefs.jobs import Debts
+from dagdefs.nodes.contract import Handover
 from dagdefs.registry import REGISTRY
 from dagdefs.trace import Ending, Failure, RunStatus
 from workflows.driver import Driver
@@ -20,24 +23,27 @@ from workflows.payloads import unpack_plan
 class Flow:
     @workflow.run
     async def run(self, run: RunInput, plan: RawValue) -> RunResult:
-        ending = await _interpret(run, plan.payload.data)
-        if ending.status is RunStatus.CANCELLED:
+        handover = await _interpret(run, plan.payload.data)
+        ending = handover.ending
+        # A cancelled workflow can give nothing, and a parent needs to know what there is to undo.
+        if ending.status is RunStatus.CANCELLED and run.parent is None:
             raise asyncio.CancelledError
-        result = RunResult(request_id=run.request_id, inline_bytes=run.inline_bytes, ending=ending)
+        told: dict[str, Any] = {"handover": handover} if run.parent else {"ending": ending}
+        result = RunResult(request_id=run.blob_owner, inline_bytes=run.inline_bytes, **told)
         if ending.error:
             raise _failed(ending.error, result)
         return result
 
 
-async def _interpret(run: RunInput, packed_plan: bytes) -> Ending:
+async def _interpret(run: RunInput, packed_plan: bytes) -> Handover:
     try:
         return await Driver(run, _graph(packed_plan)).run()
     except Exception as error:  # Left alone, it would fail the workflow task again and again.
         workflow.logger.exception("The run cannot go on")
         message = f"The worker could not run this flow ({type(error).__name__}): see its log."
-        return Ending(
-            status=RunStatus.FAILED, error=Failure(code="internal_error", message=message)
-        )
+        failure = Failure(code="internal_error", message=message)
+        ending = Ending(status=RunStatus.FAILED, error=failure)
+        return Handover(ending=ending, debts=Debts(has_doubt=True))
 
 
 @functools.lru_cache(maxsize=64)

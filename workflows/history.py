@@ -16,9 +16,9 @@ from temporalio.exceptions import ApplicationError, CancelledError
 
 from dagdefs.calls import CallOrder, ReadReport
 from dagdefs.record import RunRecord
-from dagdefs.trace import Ending, Failure, RunStatus
+from dagdefs.trace import CANCELLED, Ending, Failure, RunStatus
 from workflows.facts import AttemptFacts, RunFacts
-from workflows.messages import JOURNAL_KEY, JournalPage, RunInput, RunResult
+from workflows.messages import JOURNAL_KEY, JournalPage, RunInput, RunResult, SignalMessage
 from workflows.payloads import unpack_plan
 from workflows.replies import reply_to
 
@@ -82,6 +82,10 @@ class HistoryReader:
                 await self._end(self._scheduled[details.scheduled_event_id], CancelledError(), at)
             case "marker_recorded" if details.marker_name == _LOCAL_ACTIVITY_MARKER:
                 await self._local_reads(details)
+            case "workflow_execution_update_accepted":
+                sent = details.accepted_request.input.args.payloads[0]
+                message = await _open_payload(sent, self._converter)
+                self._facts.signals.append(SignalMessage.model_validate_json(message.data).signal)
             case _:
                 self._facts.ending = self._facts.ending or await ending_of(event, self._converter)
 
@@ -124,15 +128,15 @@ async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | N
             result = event.workflow_execution_completed_event_attributes.result.payloads[0]
             return RunResult.model_validate_json(
                 (await _open_payload(result, converter)).data
-            ).ending
+            ).told()
         case "workflow_execution_failed_event_attributes":
             failure = event.workflow_execution_failed_event_attributes.failure
             error = await _open_failure(failure, converter)
             if isinstance(error, ApplicationError) and error.details:
-                return RunResult.model_validate_json(error.details[0].payload.data).ending
+                return RunResult.model_validate_json(error.details[0].payload.data).told()
             return _ended(RunStatus.FAILED, "internal_error", "The run failed outside any node.")
         case "workflow_execution_canceled_event_attributes":
-            return _ended(RunStatus.CANCELLED, "cancelled", "The run was cancelled.")
+            return Ending(status=RunStatus.CANCELLED, error=CANCELLED)
         case "workflow_execution_terminated_event_attributes":
             return _ended(RunStatus.TERMINATED, "terminated", "The run was terminated in Temporal.")
         case "workflow_execution_timed_out_event_attributes":

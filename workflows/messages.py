@@ -3,18 +3,21 @@
 from temporalio.common import SearchAttributeKey
 
 from dagdefs.calls import Call, RunData
-from dagdefs.outcomes import Outcome
+from dagdefs.nodes.contract import Handover
+from dagdefs.outcomes import Outcome, Undoing
 from dagdefs.resumption import Resumption
-from dagdefs.trace import Ending, Request
+from dagdefs.trace import Ending, Parent, Request, Signal
 
 WORKFLOW_TYPE = "Flow"
 JOURNAL_KEY = "journal"
+SIGNAL_UPDATE = "signal"
 
 FLOW_NAME = SearchAttributeKey.for_keyword("FlowName")
 FLOW_VERSION = SearchAttributeKey.for_int("FlowVersion")
 BUSINESS_KEY = SearchAttributeKey.for_keyword("BusinessKey")
 FAILED_NODE = SearchAttributeKey.for_keyword("FailedNode")
 ERROR_CODE = SearchAttributeKey.for_keyword("ErrorCode")
+PENDING_APPROVALS = SearchAttributeKey.for_int("PendingApprovals")
 
 
 class RunInput(RunData):
@@ -30,6 +33,20 @@ class RunInput(RunData):
     """Whether the business key may become a search attribute, which no codec or mask covers."""
     trace_context: dict[str, str] = {}
     resumption: Resumption | None = None
+    parent: Parent | None = None
+    seed: str | None = None
+    """Of a sub-run's idempotency keys."""
+
+    @property
+    def blob_owner(self) -> str:
+        """A parent's history holds a sub-run's input and result, and may long outlive it."""
+        return self.parent.request_id if self.parent else self.request_id
+
+
+class SignalMessage(RunData):
+    """The argument of the workflow's one update. Unlike a Temporal signal, that can be refused."""
+
+    signal: Signal
 
 
 class JournalPage(RunData):
@@ -43,12 +60,20 @@ class JournalPage(RunData):
     calls: dict[str, Call] = {}
     """By activity id, for local and outside activities, whose events do not describe them."""
     business_key: str | None = None
+    undoings: list[Undoing] = []
 
 
 class RunResult(RunData):
     """The workflow's result or, for a run that failed, the detail of its error."""
 
-    ending: Ending
+    ending: Ending | None = None
+    handover: Handover | None = None
+    """A sub-run gives this, which holds its ending."""
+
+    def told(self) -> Ending:
+        ending = self.handover.ending if self.handover else self.ending
+        assert ending
+        return ending
 
 
 def activity_id(node_id: str, attempt: int) -> str:

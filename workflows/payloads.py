@@ -37,7 +37,7 @@ def json_payload(data: bytes, run: RunData | None = None) -> Payload:
     """With `run`, a large payload is labelled for the codec to store."""
     payload = Payload(metadata={"encoding": JSON}, data=data)
     if run and len(data) > run.inline_bytes:
-        payload.metadata[BLOB_OF] = run.request_id.encode()
+        payload.metadata[BLOB_OF] = run.blob_owner.encode()
     return payload
 
 

@@ -1,5 +1,6 @@
 """Starts, watches and stops runs, from outside the workflow."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
@@ -10,30 +11,33 @@ from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.enums.v1 import HistoryEventFilterType
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.api.workflowservice.v1 import GetWorkflowExecutionHistoryRequest
-from temporalio.client import Client, WorkflowExecutionDescription
+from temporalio.client import (
+    Client,
+    WorkflowExecutionDescription,
+    WorkflowUpdateFailedError,
+    WorkflowUpdateRPCTimeoutOrCancelledError,
+)
 from temporalio.common import (
-    RawValue,
-    SearchAttributePair,
-    TypedSearchAttributes,
     WorkflowIDReusePolicy,
 )
-from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from dagdefs import limits
-from dagdefs.indexing import may_index
-from dagdefs.ledger import render_business_key
+from dagdefs.errors import FlowError
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
 from dagdefs.resumption import Resumption
-from dagdefs.templates import Text
-from dagdefs.trace import Ending, Request
-from workflows.captions import run_details, run_summary
+from dagdefs.trace import Ending, Request, Signal
+from workflows.captions import run_details
 from workflows.history import HistoryReader, ending_of
-from workflows.messages import BUSINESS_KEY, FLOW_NAME, FLOW_VERSION, WORKFLOW_TYPE, RunInput
-from workflows.payloads import inline_bytes, json_payload
+from workflows.messages import SIGNAL_UPDATE, WORKFLOW_TYPE, SignalMessage
+from workflows.payloads import inline_bytes
+from workflows.starting import run_input, start_options
 
 PROMPTLY = timedelta(seconds=3)
+REFUSALS = ("unknown_signal", "already_signalled", "signal_late", "invalid_input")
+_FOR_A_WORKER = timedelta(seconds=20)  # Past the timeout of a task that a dead one held.
 _UNCOMMITTED_EVENTS = 2  # A workflow task under way can be counted before it can be fetched.
 
 
@@ -85,15 +89,15 @@ class Runs:
         trace_context: dict[str, str] | None = None,
     ) -> str | None:
         """Gives the new execution's id, or None if this request has been started already."""
-        key, told = _business_key(plan, request), self._disclosure
+        told = self._disclosure
         description = plan.definition.description if told.descriptions else None
-        run = RunInput(
+        run = run_input(
+            plan,
+            request,
+            told.business_keys,
             request_id=request_id,
             inline_bytes=inline_bytes(plan),
             version=version,
-            request=request,
-            business_key=key,
-            indexes_key=told.business_keys and may_index(plan, request, key),
             trace_context=trace_context or {},
             caller=caller,
             resumption=resumption,
@@ -101,14 +105,9 @@ class Runs:
         with temporal_errors(), contextlib.suppress(WorkflowAlreadyStartedError):
             handle = await self.client.start_workflow(
                 WORKFLOW_TYPE,
-                args=[run, RawValue(json_payload(plan.packed, run))],
-                id=request_id,
+                **start_options(plan, run),
                 task_queue=self.task_queue,
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                run_timeout=_backstop(plan),
-                task_timeout=_task_timeout(plan),
-                search_attributes=_search_attributes(plan, run),
-                static_summary=run_summary(plan.flow, version),
                 static_details=run_details(request_id, description, told.canvas_url),
                 request_eager_start=True,
                 rpc_timeout=PROMPTLY,
@@ -153,6 +152,21 @@ class Runs:
         with temporal_errors():
             await self.client.get_workflow_handle(request_id).cancel(rpc_timeout=PROMPTLY)
 
+    async def signal(self, request_id: str, signal: Signal) -> None:
+        """Raises FlowError if the run refuses it. On return it is in the run's history."""
+        message = SignalMessage(request_id=request_id, inline_bytes=limits.KIB, signal=signal)
+        handle = self.client.get_workflow_handle(request_id)
+        try:
+            with temporal_errors():
+                async with asyncio.timeout(_FOR_A_WORKER.total_seconds()):
+                    await handle.execute_update(SIGNAL_UPDATE, message)
+        except (TimeoutError, WorkflowUpdateRPCTimeoutOrCancelledError):
+            raise TemporalUnavailable("No worker took the signal.") from None
+        except WorkflowUpdateFailedError as error:
+            if isinstance(refusal := error.cause, ApplicationError) and refusal.type in REFUSALS:
+                raise FlowError(refusal.type, refusal.message) from None
+            raise RunNotFound from error  # It closed before it could answer.
+
     async def is_reachable(self) -> bool:
         with contextlib.suppress(RPCError):
             return await self.client.service_client.check_health(timeout=PROMPTLY)
@@ -177,35 +191,3 @@ class Runs:
             if not page.next_page_token:
                 return
             request.next_page_token = page.next_page_token
-
-
-def _business_key(plan: Plan, request: Request) -> str | None:
-    if plan.definition.business_key is None:
-        return None
-    return render_business_key(Text(plan.definition.business_key), request, {})
-
-
-def _search_attributes(plan: Plan, run: RunInput) -> TypedSearchAttributes:
-    pairs: list[SearchAttributePair[Any]] = [
-        SearchAttributePair(FLOW_NAME, plan.flow),
-        SearchAttributePair(FLOW_VERSION, run.version),
-    ]
-    if run.business_key and run.indexes_key:
-        pairs.append(SearchAttributePair(BUSINESS_KEY, run.business_key))
-    return TypedSearchAttributes(pairs)
-
-
-def _backstop(plan: Plan) -> timedelta | None:
-    """Ends a run whose time is up even if no worker does, once any write could have finished."""
-    if plan.definition.timeout_ms is None:
-        return None
-    longest_call = max(node.get("timeout_ms", 60_000) for node in plan.definition.nodes)
-    longest_wait = max((it.wait_ms or 0 for it in plan.adapters.values()), default=0)
-    return timedelta(
-        milliseconds=plan.definition.timeout_ms + longest_call + longest_wait, seconds=30
-    )
-
-
-def _task_timeout(plan: Plan) -> timedelta:
-    """A worker that takes over a run must replay all of it within one task."""
-    return timedelta(seconds=10 + 100 * plan.waits // limits.CALLS)

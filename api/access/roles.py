@@ -21,6 +21,7 @@ class Permission(StrEnum):
     READ_FLOWS = auto()
     PUBLISH = auto()
     OPERATE = auto()
+    APPROVE = auto()
     AUDIT = auto()
     ERASE = auto()
     DECODE = auto()
@@ -31,6 +32,7 @@ class Role(StrEnum):
     RUNNER = auto()
     AUTHOR = auto()
     OPERATOR = auto()
+    APPROVER = auto()
     AUDITOR = auto()
     MONITOR = auto()
     ADMIN = auto()
@@ -45,6 +47,7 @@ GRANTS: dict[Role, set[Permission]] = {
     Role.RUNNER: {Permission.RUN},
     Role.AUTHOR: _READ | {Permission.PUBLISH, Permission.RUN, Permission.RUN_ANY_FLOW},
     Role.OPERATOR: _READ | {Permission.OPERATE, Permission.DECODE, Permission.METRICS},
+    Role.APPROVER: _READ | {Permission.APPROVE},
     Role.AUDITOR: _READ | {Permission.AUDIT},
     Role.MONITOR: {Permission.METRICS},
     Role.ADMIN: set(Permission),
@@ -73,9 +76,12 @@ class Principal:
             roles = " or ".join(f"`{role}`" for role in roles_with(*any_of))
             raise ApiError(403, "forbidden", f"This needs the role {roles}.")
 
-    def require_flow(self, flow: str) -> None:
+    def may_start(self, flow: str) -> bool:
         is_granted = any(fnmatchcase(flow, pattern) for pattern in self.flows)
-        if not (is_granted or self.may(Permission.RUN_ANY_FLOW)):
+        return is_granted or self.may(Permission.RUN_ANY_FLOW)
+
+    def require_flow(self, flow: str) -> None:
+        if not self.may_start(flow):
             raise ApiError(403, "forbidden", f"You have not been granted the flow `{flow}`.")
 
 

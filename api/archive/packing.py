@@ -17,19 +17,21 @@ from dagdefs.masking import masked
 from dagdefs.model import Model
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
-from dagdefs.trace import Answer, Failure, NodeData, Request, Trace
+from dagdefs.trace import Answer, Failure, NodeData, Request, Signal, Trace
 from dagdefs.values import Json
 from workflows.payloads import unpack_plan
 
 Row = dict[str, Any]
 
 _SEARCHED_CHARS = 255
-_ONLY_IN_THE_LIST = ("caller", "started_at", "closed_at", "total_ms")
+_ONLY_IN_THE_LIST = ("caller", "parent_id", "started_at", "closed_at", "total_ms")
 
 
 class _Payloads(Model):
     request: Request = Request()
     nodes: dict[str, NodeData] = {}
+    signals: tuple[Signal, ...] = ()
+    earlier_sub_runs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ def unpack(event: EventRow, plan: bytes, parts: Mapping[str, bytes]) -> RunRecor
         data=payloads.nodes,
         caller=event.actor,
         is_erased=values is None,
+        signals=payloads.signals,
+        earlier_sub_runs=payloads.earlier_sub_runs,
     )
 
 
@@ -112,6 +116,7 @@ def _line(record: RunRecord) -> Row:
         "request_id": trace.request_id,
         "execution_id": record.execution_id,
         "caller": record.caller,
+        "parent_id": trace.parent and trace.parent.request_id,
         "flow": trace.flow,
         "version": trace.version,
         "status": trace.status.value,
@@ -132,7 +137,12 @@ def _encoded(record: RunRecord) -> dict[Part, bytes]:
     models: dict[Part, Model | None] = {
         Part.VALUES: values_of(record.trace),
         Part.ANSWER: record.ending.answer if record.ending else None,
-        Part.PAYLOADS: _Payloads.model_construct(request=record.request, nodes=record.data),
+        Part.PAYLOADS: _Payloads.model_construct(
+            request=record.request,
+            nodes=record.data,
+            signals=record.signals,
+            earlier_sub_runs=record.earlier_sub_runs,
+        ),
     }
     return {part: canonical(_as_json(model)) for part, model in models.items() if model}
 

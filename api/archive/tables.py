@@ -19,6 +19,8 @@ class RunRow(SQLModel, table=True):
     execution_id: str | None = Field(index=True)
     """None until its history has been read. Until then, its times are the API's."""
     caller: str | None
+    parent_id: str | None = None
+    """Of a sub-run."""
     flow: str
     version: int
     status: str

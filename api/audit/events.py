@@ -22,6 +22,7 @@ class Kind(StrEnum):
     UNPAUSE = "unpause"
     CANCEL = "cancel"
     RESUME = "resume"
+    SIGNAL = "signal"
     SET_SCHEDULE = "set_schedule"
     DELETE_SCHEDULE = "delete_schedule"
     PAUSE_SCHEDULE = "pause_schedule"

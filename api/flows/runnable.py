@@ -1,13 +1,17 @@
 """Stored versions, ready to start. A version never changes, so each is loaded once."""
 
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+from api.errors import ApiError
 from api.flows import store
 from api.store.database import Database
+from dagdefs.errors import InvalidDefinition
 from dagdefs.input_schema import InputSchema
+from dagdefs.linking import link
 from dagdefs.nodes.contract import Adapters
-from dagdefs.plan import Plan
+from dagdefs.plan import Pinned, Plan
 
 _CACHED = 256
 
@@ -17,6 +21,8 @@ class Runnable:
     version: int
     plan: Plan
     input_schema: InputSchema | None
+    linked: dict[tuple[int, ...], "Runnable"] = field(default_factory=dict, compare=False)
+    """Its latest linking, by the versions of the flows that it reaches."""
 
 
 class Runnables:
@@ -28,7 +34,33 @@ class Runnables:
     async def to_start(self, name: str, pinned: int | None) -> Runnable:
         """Refuses a flow that is retired or paused."""
         current = await self._database.read(lambda session: store.version_to_start(session, name))
-        return await self.get(name, pinned or current)
+        return await self.linked(await self.get(name, pinned or current))
+
+    async def linked(self, runnable: Runnable) -> Runnable:
+        """With the flows that it calls pinned at their current versions."""
+        if not runnable.plan.has_sub_runs:
+            return runnable
+        reached = await self._reached(runnable.plan)
+        versions = tuple(it.version for it in reached.values())
+        if versions not in runnable.linked:
+            try:
+                plan = link(runnable.plan, reached.get)
+            except InvalidDefinition as error:
+                raise ApiError(409, error.problems[0].code, str(error)) from None
+            runnable.linked.clear()
+            runnable.linked[versions] = replace(runnable, plan=plan, linked={})
+        return runnable.linked[versions]
+
+    async def _reached(self, plan: Plan) -> dict[str, Pinned]:
+        reached: dict[str, Pinned] = {}
+        names = list(plan.callees)
+        for name in names:  # It grows as it is gone through.
+            version = await self._database.read(partial(store.version_to_call, name=name))
+            if version:
+                callee = (await self.get(name, version)).plan
+                reached[name] = Pinned(version=version, plan=callee)
+                names += [it for it in callee.callees if it not in names]
+        return reached
 
     async def get(self, name: str, version: int) -> Runnable:
         runnable = self._loaded.pop((name, version), None) or await self._load(name, version)

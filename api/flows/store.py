@@ -11,7 +11,8 @@ from api.errors import ApiError, not_found
 from api.flows.schemas import FlowSummary, VersionSummary
 from api.flows.tables import FlowRow, VersionRow
 from api.store.database import insert
-from dagdefs.plan import Plan
+from dagdefs.linking import link
+from dagdefs.plan import Pinned, Plan
 from dagdefs.values import Json
 
 _SUMMARY: list[Any] = [
@@ -43,6 +44,7 @@ def publish(
     if expected is not None and flow.version not in expected:
         message = f"`{flow.name}` is now at version {flow.version}. Merge that, and publish again."
         raise ApiError(412, "version_conflict", message)
+    with_callees(session, plan)
     flow.version = flow.latest_version = flow.latest_version + 1
     flow.retired, flow.changed_at = False, now
     session.add(_version_row(plan, flow, source, actor))
@@ -70,6 +72,7 @@ def roll_back(session: Session, name: str, version: int | None, actor: str) -> F
         raise ApiError(409, "no_earlier_version", f"`{name}` is at its first version.")
     if version > flow.latest_version:
         raise _no_version(name, version)
+    with_callees(session, _plan(session, name, version))
     before = flow.version
     flow.version, flow.retired, flow.changed_at = version, False, datetime.now(UTC)
     return _changed(session, name, Kind.ROLLBACK, actor, from_version=before)
@@ -137,6 +140,28 @@ def version_to_start(session: Session, name: str) -> int:
         message = f"An operator has paused `{name}`. No run was started: send it again later."
         raise ApiError(409, "flow_paused", message)
     return flow.version
+
+
+def version_to_call(session: Session, name: str) -> int | None:
+    """A pause holds back the flows that call it, too."""
+    flow = session.get(FlowRow, name)
+    return version_to_start(session, name) if flow and not flow.retired else None
+
+
+def with_callees(session: Session, plan: Plan) -> Plan:
+    """Raises InvalidDefinition if a flow that it calls is missing, or leads back to it."""
+
+    def find(name: str) -> Pinned | None:
+        flow = session.get(FlowRow, name)
+        if flow is None or flow.retired:
+            return None
+        return Pinned(version=flow.version, plan=_plan(session, name, flow.version))
+
+    return link(plan, find)
+
+
+def _plan(session: Session, name: str, version: int) -> Plan:
+    return Plan.model_validate_json(version_row(session, name, version).plan)
 
 
 def _locked(session: Session, name: str) -> FlowRow:

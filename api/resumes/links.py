@@ -11,7 +11,8 @@ from api.archive.tables import RunRow
 from api.audit.events import Kind, Subject, record_event
 from api.resumes.tables import LinkRow
 from api.store.database import insert
-from dagdefs.resuming import ERASED, CannotResume, Settlement
+from dagdefs.errors import CannotResume
+from dagdefs.resuming import ERASED, Settlement
 from dagdefs.trace import Trace
 
 SETTLEMENTS = TypeAdapter(dict[str, Settlement])
@@ -26,7 +27,7 @@ def successor_id(request_id: str) -> str:
 def claim(
     session: Session,
     trace: Trace,
-    version: int,
+    version: int | None,
     settlements: Mapping[str, Settlement],
     actor: str,
     job_id: str | None,
@@ -38,7 +39,8 @@ def claim(
     link = LinkRow(
         resumed_from=trace.request_id,
         resumed_by=successor_id(trace.request_id),
-        version=version,
+        version=version or trace.version,
+        moves=version is not None,
         settlements=SETTLEMENTS.dump_json(dict(settlements)),
     )
     statement = insert(session, LinkRow).values(link.model_dump()).on_conflict_do_nothing()
@@ -52,7 +54,7 @@ def claim(
         actor,
         Subject(trace.flow, trace.version, trace.request_id),
         resumed_by=link.resumed_by,
-        to_version=version,
+        to_version=link.version,
         settlements=settled or None,
         job=job_id,
     )

@@ -12,10 +12,12 @@ from api.resumes.schemas import Resume, Resumed
 from api.resumes.tables import LinkRow
 from api.runs.reading import find_record
 from api.services import Services
-from dagdefs.errors import FlowError
+from dagdefs.errors import CannotResume, FlowError
 from dagdefs.record import RunRecord
-from dagdefs.resuming import CannotResume, resumption_of
+from dagdefs.resuming import resumption_of, unfinished_sub_runs
 from dagdefs.resumption import Resumption
+from dagdefs.trace import RunStatus
+from workflows.runs import RunNotFound
 
 _STATUS_OF_CODE = {"erased": 410, "nothing_to_settle": 422}
 
@@ -39,7 +41,7 @@ async def _resume(
     record = await find_record(using, request_id, Part.PAYLOADS, unmasked=True)
     target, resumption = await _prepare(using, record, order)
     if not order.dry_run:
-        terms = (record.trace, target.version, order.settlements, actor, job_id)
+        terms = (record.trace, order.version, order.settlements, actor, job_id)
         if not await using.database.write(lambda session: links.claim(session, *terms)):
             return await _resume(using, request_id, order, actor, job_id)
         await _launch(using, record, target, resumption)
@@ -51,7 +53,7 @@ async def _repeat(using: Services, link: LinkRow, is_dry: bool) -> Resumed:
     if not (link.has_started or is_dry):
         record = await find_record(using, link.resumed_from, Part.PAYLOADS, unmasked=True)
         settlements = links.SETTLEMENTS.validate_json(link.settlements or b"{}")
-        order = Resume(version=link.version, settlements=settlements)
+        order = Resume(version=link.version if link.moves else None, settlements=settlements)
         await _launch(using, record, *await _prepare(using, record, order))
     return _resumed(link.resumed_from, link.version, None)
 
@@ -60,8 +62,11 @@ async def _prepare(
     using: Services, record: RunRecord, order: Resume
 ) -> tuple[Runnable, Resumption]:
     trace = record.trace
-    target = await using.runnables.get(trace.flow, order.version or trace.version)
-    resumption = await asyncio.to_thread(resumption_of, record, target.plan, order.settlements)
+    target = await _target(using, record, order.version)
+    sub_runs = await _sub_runs(using, record)
+    resumption = await asyncio.to_thread(
+        resumption_of, record, target.plan, order.settlements, sub_runs
+    )
     if target.input_schema and target.version != trace.version:
         try:
             target.input_schema.check(record.request.body)
@@ -69,6 +74,30 @@ async def _prepare(
             message = "The run's request does not fit that version's `input_schema`."
             raise CannotResume("incompatible_version", message) from None
     return target, resumption
+
+
+async def _target(using: Services, record: RunRecord, version: int | None) -> Runnable:
+    """Naming a version, even the run's own, also moves it to its sub-flows' current ones."""
+    if version is None or record.plan.batch:
+        return Runnable(record.trace.version, record.plan.rebound(using.adapters), None)
+    return await using.runnables.linked(await using.runnables.get(record.trace.flow, version))
+
+
+async def _sub_runs(using: Services, record: RunRecord) -> dict[str, RunRecord]:
+    found: dict[str, RunRecord] = {}
+    for request_id in unfinished_sub_runs(record):
+        try:
+            found[request_id] = await find_record(
+                using, request_id, Part.PAYLOADS, unmasked=True, to_act_on=True
+            )
+        except RunNotFound:
+            # Only a run that was stopped from outside can name a sub-run that never started.
+            if record.trace.status is RunStatus.FAILED:
+                message = f"Nothing says what the sub-run {request_id} did."
+                raise CannotResume("sub_run_lost", message) from None
+        else:
+            found |= await _sub_runs(using, found[request_id])
+    return found
 
 
 async def _launch(

@@ -13,6 +13,8 @@ class LinkRow(SQLModel, table=True):
     resumed_from: str = Field(primary_key=True)
     resumed_by: str = Field(index=True, unique=True)
     version: int
+    moves: bool = False
+    """The version was asked for, so sub-flows are pinned anew."""
     has_started: bool = False
     """Until then, whoever asks again starts the run on the terms that were audited."""
     settlements: bytes | None = None

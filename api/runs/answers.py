@@ -18,6 +18,7 @@ _STATUS_OF_CODE = {
     "context_miss": 422,
     "template_error": 422,
 }
+_OF_A_REQUEST = ("guard_failed", "not_comparable", "type_mismatch", "invalid_input")
 _NO_BODY = (204, 205, 304)
 # A flow may answer with HTML, and must not be able to script the canvas's origin.
 _INERT = {"Content-Security-Policy": "sandbox", "X-Content-Type-Options": "nosniff"}
@@ -51,8 +52,9 @@ def _run_headers(request_id: str, status: RunStatus) -> dict[str, str]:
 
 def _status(run: Accepted, error: Failure) -> int:
     """What is not in the table is a backend's fault if a call met it, else the request's."""
-    nodes = run.plan.definition.nodes
-    is_call = any(node["id"] == error.node_id and "adapter" in node for node in nodes)
+    node = next((it for it in run.plan.definition.nodes if it["id"] == error.node_id), {})
+    is_call = not node.keys().isdisjoint(("adapter", "call", "flow"))
+    is_call &= error.code not in _OF_A_REQUEST
     return _STATUS_OF_CODE.get(error.code, 502 if is_call else 422)
 
 

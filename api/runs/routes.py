@@ -34,7 +34,7 @@ async def get_run(request_id: RequestIdInPath, using: Using, who: Calling) -> Ru
     """A run's status and, once it has ended, its result or its error."""
     record = await find_visible(using, who, request_id, Part.ANSWER)
     ending = record.ending
-    if ending and record.plan.definition.sensitive and who.actor == record.caller:
+    if ending and record.plan.is_sensitive and who.actor == record.caller:
         ending = (await find_record(using, request_id, Part.ANSWER, unmasked=True)).ending
     answer = ending.answer if ending else None
     return Run(

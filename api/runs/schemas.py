@@ -4,7 +4,7 @@ from pydantic import Field
 
 from dagdefs.calls import Call
 from dagdefs.model import Model, Omittable
-from dagdefs.trace import Failure, NodeTrace, RunStatus, Trace
+from dagdefs.trace import CompensationStatus, Failure, NodeTrace, Parent, RunStatus, Trace
 from dagdefs.values import Json
 
 
@@ -23,6 +23,8 @@ class Run(RunState):
     skipped_slots: tuple[str, ...] = ()
     resumed_from: Omittable[str] = None
     resumed_by: Omittable[str] = None
+    parent: Omittable[Parent] = None
+    compensation: Omittable[CompensationStatus] = None
     result: Json = None
     """The body that its response node gave. It is masked for all but the run's own caller."""
     response_status: Omittable[int] = None
@@ -41,6 +43,8 @@ class RunSummary(RunState):
     business_key: str | None
     failed_node: str | None
     error_code: str | None
+    parent_id: Omittable[str] = None
+    """Of a sub-run."""
     resumed_from: Omittable[str] = None
     resumed_by: Omittable[str] = None
 
@@ -70,3 +74,18 @@ class NodeDetail(Model):
     output: Json = None
     calls: tuple[Call, ...] = ()
     """What it sent, once for each adapter that it tried."""
+
+
+class Item(Model):
+    index: int
+    batch: str
+    """The request id of the sub-run in which it is a node."""
+    node: NodeTrace
+    calls: tuple[Call, ...]
+    output: Json
+
+
+class ItemList(Model):
+    items: list[Item]
+    next_start: int | None
+    """Null on the last page."""

@@ -1,8 +1,8 @@
-"""Nodes that call a backend, with the rules for making a call again or making another."""
+"""Nodes that call a backend, with their fallbacks and compensations."""
 
 import uuid
-from collections.abc import Generator, Iterable, Iterator
-from typing import Annotated, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, ClassVar, Self
 
 from pydantic import (
     Field,
@@ -13,16 +13,21 @@ from pydantic import (
 )
 
 from dagdefs import limits
-from dagdefs.calls import WORKER_LOST, Call, CallFailure, Delivery, Effect
+from dagdefs.calls import Call, Effect, Retry
 from dagdefs.errors import FlowError
+from dagdefs.jobs import Job
 from dagdefs.kinds.args import Args, UncheckedArgs
 from dagdefs.model import NOT_BOOLEAN, Model
-from dagdefs.nodes.contract import Adapters, Node, Reply, Result, Sleep, Steps
+from dagdefs.nodes.attempts import Attempts
+from dagdefs.nodes.contract import Adapters, Node, Result, Steps
 from dagdefs.scope import Scope
 from dagdefs.templates import Template
 from dagdefs.trace import Echo
 from dagdefs.values import Json
 
+Timeout = Annotated[int, Field(ge=1, le=limits.CALL_TIMEOUT_MS), NOT_BOOLEAN]
+
+_ONCE = Retry()
 _KEYS = uuid.UUID("6f1c0f5e-3d0b-4c57-9a53-2b8f6d7e41aa")
 
 
@@ -49,8 +54,50 @@ class Target(Model):
         effect = Effect.READ if adapters[self.adapter].read_only else self.args.effect()
         return Effect.IDEMPOTENT if effect is Effect.UNSAFE and self.idempotent else effect
 
+    def render(self, scope: Scope, node_id: str, part: int | str, timeout_ms: int) -> Call:
+        """`part` tells a node's calls apart: 0, a fallback's position, or a word."""
+        return Call(
+            node_id=node_id,
+            adapter=self.adapter,
+            args=self.args.render(scope),
+            effect=self.effect(scope.adapters),
+            timeout_ms=timeout_ms,
+            idempotency_key=str(uuid.uuid5(_KEYS, f"{scope.request_id}/{node_id}/{part}")),
+            fallback=part if isinstance(part, int) else 0,
+        )
 
-class Fallback(Target):
+
+class Compensate(Target):
+    """A call that undoes another. Its templates can read that one's `result`."""
+
+    timeout_ms: Timeout = 60_000
+    """For each attempt."""
+    retry: Retry = Retry(attempts=8, backoff_ms=1_000)
+    """One that is not safe to repeat is retried only while it surely has not acted."""
+
+
+class Undoable(Target):
+    bindings: ClassVar[Mapping[str, tuple[str, ...]]] = {"compensate": ("result",)}
+
+    compensate: Compensate | None = None
+    """Undoes the call if it has finished, and the run then fails or is cancelled."""
+
+    def named_adapters(self) -> list[str]:
+        return [it.adapter for it in (self, self.compensate) if it and it.adapter]
+
+    def note_debt(self, scope: Scope, node_id: str, result: Json) -> None:
+        """A fault in its templates is left for the compensation to show, as the call succeeded."""
+        if (undo := self.compensate) is None:
+            return
+        try:
+            call = undo.render(scope.binding(result=result), node_id, "undo", undo.timeout_ms)
+            job = Job(id=node_id, call=call, retry=undo.retry)
+        except FlowError as error:
+            job = Job(id=node_id, error=(error.code, error.message))
+        scope.notes.debts.append(job)
+
+
+class Fallback(Undoable):
     """Another adapter to call, or a value to use."""
 
     adapter: str = Field("", json_schema_extra={"x-widget": "adapter"})
@@ -67,80 +114,61 @@ class Fallback(Target):
         return self
 
 
-class Retry(Model):
-    attempts: Annotated[int, Field(ge=1, le=limits.ATTEMPTS), NOT_BOOLEAN] = 1
-    """In all, the first included."""
-    backoff_ms: Annotated[int, Field(ge=0, le=limits.RETRY_WAIT_MS), NOT_BOOLEAN] = 200
-    """The wait before the second attempt. It doubles for each one after, up to 32 times this."""
+class AdapterCall(Undoable):
+    """One call to a backend."""
+
+    timeout_ms: Timeout = 60_000
+    """For each attempt."""
+    retry: Retry = Retry()
+    """Only for a call that is safe to repeat."""
+
+    def retry_faults(self, node_id: str, adapters: Adapters) -> Iterator[tuple[str, str]]:
+        is_unsafe = self.adapter in adapters and self.effect(adapters) is Effect.UNSAFE
+        if is_unsafe and self.retry.attempts > 1:
+            advice = "Remove `retry`, or say `idempotent: true` if its backend cannot act twice."
+            yield "unsafe_retry", f"`{node_id}` retries a call that is not safe to repeat. {advice}"
 
 
-class AdapterNode(Target, Node):
+class AdapterNode(AdapterCall, Node):
     """Makes one call to a backend."""
 
     type_name = "adapter"
     category = "call"
     waits = "call"
 
-    timeout_ms: Annotated[int, Field(ge=1, le=limits.CALL_TIMEOUT_MS), NOT_BOOLEAN] = 60_000
-    """For each attempt."""
-    retry: Retry = Retry()
-    """Only for a call that is safe to repeat."""
-
-    def fallbacks(self) -> tuple[Fallback, ...]:
-        return ()
+    def targets(self) -> tuple[Undoable, ...]:
+        """Its own, and then its fallbacks."""
+        return (self,)
 
     def adapters(self) -> Iterable[str]:
-        return [self.adapter, *(choice.adapter for choice in self.fallbacks() if choice.adapter)]
+        return [name for target in self.targets() for name in target.named_adapters()]
 
     def faults(self, adapters: Adapters) -> Iterator[tuple[str, str]]:
-        is_unsafe = self.adapter in adapters and self.effect(adapters) is Effect.UNSAFE
-        if is_unsafe and self.retry.attempts > 1:
-            advice = "Remove `retry`, or say `idempotent: true` if its backend cannot act twice."
-            yield "unsafe_retry", f"`{self.id}` retries a call that is not safe to repeat. {advice}"
+        return self.retry_faults(self.id, adapters)
+
+    def has_sub_runs(self) -> bool:
+        return any(target.compensate for target in self.targets())
+
+    def note_answer(self, scope: Scope, fallback: int, value: Json) -> None:
+        self.targets()[fallback].note_debt(scope, self.id, value)
 
     def run(self, scope: Scope) -> Steps:
-        call = self._call(self, 0, scope)
-        reply = yield from _outliving_workers(call)
-        first = reply.failure
-        reply = yield from self._retries(call, reply)
-        if first is None or reply.failure is None:
-            return Result(reply.value, echo=Echo.REPLY)
-        failure = reply.failure
-        for position, choice in enumerate(self.fallbacks(), 1):
-            if call.effect is Effect.UNSAFE and failure.delivery is not Delivery.REFUSED:
+        first = None
+        for position, target in enumerate(self.targets()):
+            if isinstance(target, Fallback) and not target.adapter:
+                value = target.value.render(scope) if target.value else None
+                return Result(value, fallback_from=first)
+            call = target.render(scope, self.id, position, self.timeout_ms)
+            attempts = Attempts(call, scope.notes if target.compensate else None)
+            reply = yield from attempts.make(_ONCE if position else self.retry)
+            if (failure := reply.failure) is None:
+                self.note_answer(scope, position, reply.value)
+                return Result(reply.value, fallback_from=first, echo=Echo.REPLY)
+            first = first or (attempts.first_failure or failure).code
+            if not attempts.may_follow(failure):
                 break
-            if not choice.adapter:
-                value = choice.value.render(scope) if choice.value else None
-                return Result(value, fallback_from=first.code)
-            call = self._call(choice, position, scope)
-            reply = yield from _outliving_workers(call)
-            if reply.failure is None:
-                return Result(reply.value, fallback_from=first.code, echo=Echo.REPLY)
-            failure = reply.failure
-        raise _error(call, failure)
-
-    def _call(self, target: Target, position: int, scope: Scope) -> Call:
-        return Call(
-            node_id=self.id,
-            adapter=target.adapter,
-            args=target.args.render(scope),
-            effect=target.effect(scope.adapters),
-            timeout_ms=self.timeout_ms,
-            idempotency_key=str(uuid.uuid5(_KEYS, f"{scope.request_id}/{self.id}/{position}")),
-            fallback=position,
-        )
-
-    def _retries(self, call: Call, reply: Reply) -> Generator[Call | Sleep, Reply, Reply]:
-        for retries in range(self.retry.attempts - 1):
-            failure = reply.failure
-            if failure is None or not failure.retryable or call.effect is Effect.UNSAFE:
-                break
-            if (failure.retry_after_ms or 0) > limits.RETRY_WAIT_MS:
-                break
-            if wait := max(self.retry.backoff_ms << min(retries, 5), failure.retry_after_ms or 0):
-                yield Sleep(wait)
-            reply = yield from _outliving_workers(call)
-        return reply
+        assert failure
+        raise attempts.error(failure)
 
 
 class Slot(AdapterNode):
@@ -161,25 +189,5 @@ class Slot(AdapterNode):
     def is_required(self) -> bool:
         return self.required
 
-    def fallbacks(self) -> tuple[Fallback, ...]:
-        return self.fallback
-
-
-def _outliving_workers(call: Call) -> Generator[Call, Reply, Reply]:
-    """One attempt, made again if its worker was lost and that cannot make it act twice."""
-    reply = yield call
-    for _ in range(limits.LOST_WORKERS):
-        failure = reply.failure
-        if failure is None or failure.code != WORKER_LOST.code:
-            break
-        if call.effect is Effect.UNSAFE and failure.delivery is not Delivery.REFUSED:
-            break
-        reply = yield call
-    return reply
-
-
-def _error(call: Call, failure: CallFailure) -> FlowError:
-    if call.effect is Effect.UNSAFE and failure.delivery is Delivery.UNKNOWN:
-        message = f"{call.adapter} may or may not have acted, so the call was not made again."
-        return FlowError("outcome_unknown", f"{message} {failure.message}")
-    return FlowError(failure.code, failure.message)
+    def targets(self) -> tuple[Undoable, ...]:
+        return (self, *self.fallback)

@@ -9,9 +9,11 @@ from pydantic import AfterValidator, StringConstraints
 
 from dagdefs.calls import AdapterProfile, Call, CallFailure
 from dagdefs.evidence import Evidence
+from dagdefs.jobs import Debts
 from dagdefs.model import Model
+from dagdefs.plan import Plan
 from dagdefs.scope import Scope
-from dagdefs.trace import Answer, Echo
+from dagdefs.trace import Answer, Echo, Ending, Failure, Request
 from dagdefs.values import Json
 
 OUT = "out"
@@ -47,17 +49,42 @@ class Join(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Sleep:
+    """A signal for the node ends it early."""
+
     ms: int
 
 
 @dataclass(frozen=True, slots=True)
+class SubRun:
+    """Asks for another run, and waits for its `Handover`."""
+
+    key: str
+    """Unique in its run, and the same when that is resumed."""
+    plan: Plan
+    request: Request
+    version: int | None = None
+    """A batch has its parent's."""
+
+
+class Handover(Model):
+    """What a sub-run gives its parent."""
+
+    ending: Ending
+    debts: Debts = Debts()
+    results: dict[str, Json] = {}
+    """Of a batch: those of the jobs that succeeded, by id."""
+    failures: dict[str, Failure] = {}
+
+
+@dataclass(frozen=True, slots=True)
 class Reply:
-    """The end of a `Call` or a `Sleep`."""
+    """The end of a `Call`, a `Sleep` or a `SubRun`."""
 
     value: Json = None
     failure: CallFailure | None = None
     size: int = 0
     """Bytes that the value took on the wire, which count towards the run's limit."""
+    handover: Handover | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +103,8 @@ class Result:
     """Set where history holds `value` already."""
 
 
-Steps = Generator[Call | Sleep, Reply, Result]
+Wait = Call | Sleep | SubRun
+Steps = Generator[Wait, Reply, Result]
 Adapters = Mapping[str, AdapterProfile]
 
 
@@ -115,7 +143,7 @@ class Node(Model):
     def run(self, scope: Scope) -> Result | Steps:
         """Runs in workflow code: it must be quick, pure and leave its inputs unchanged.
 
-        Raise FlowError to fail. To wait, be a generator that yields `Call` or `Sleep`.
+        Raise FlowError to fail. To wait, be a generator that yields `Call`, `Sleep` or `SubRun`.
         """
         raise NotImplementedError
 
@@ -131,6 +159,26 @@ class Node(Model):
 
     def adapters(self) -> Iterable[str]:
         return ()
+
+    def callees(self) -> Iterable[str]:
+        """The flows that it calls."""
+        return ()
+
+    def has_sub_runs(self) -> bool:
+        return False
+
+    def note_answer(self, scope: Scope, fallback: int, value: Json) -> None:
+        """One of its calls has succeeded, in this run or in the one that this resumes."""
+
+    def undo_concurrency(self) -> int:
+        """How many of its debts may be undone at once."""
+        return 1
+
+    def signal_name(self) -> str | None:
+        return None
+
+    def check_signal(self, payload: Json) -> None:
+        """Raise FlowError to refuse it."""
 
     def faults(self, adapters: Adapters) -> Iterable[tuple[str, str]]:
         """The code and message of what is wrong with it, given the operator's adapters."""

@@ -12,8 +12,8 @@ from api.app import create_app
 from tests.api.replies import ECHO, problem
 
 ANYONE = "anyone"
-SIGNED_IN = "runner author operator auditor monitor admin roleless"
-READERS = "author operator auditor admin"
+SIGNED_IN = "runner author operator approver auditor monitor admin roleless"
+READERS = "author operator approver auditor admin"
 
 WHO_MAY = {
     "POST /v1/flows/{name}/runs": "runner author admin",
@@ -25,6 +25,9 @@ WHO_MAY = {
     "GET /v1/runs/{request_id}/overlay": f"runner {READERS}",
     "GET /v1/runs/{request_id}/events": f"runner {READERS}",
     "GET /v1/runs/{request_id}/nodes/{node_id}": READERS,
+    "GET /v1/runs/{request_id}/nodes/{node_id}/items": READERS,
+    "POST /v1/runs/{request_id}/signals/{name}": "runner author operator approver admin",
+    "GET /v1/approvals": READERS,
     "POST /v1/runs/{request_id}/cancel": "runner author operator admin",
     "POST /v1/runs/{request_id}/erase": "admin",
     "POST /v1/runs/{request_id}/resume": "operator admin",

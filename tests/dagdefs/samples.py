@@ -1,6 +1,6 @@
 """A flow with every node type, every adapter kind and most fields."""
 
-from tests.flows import decision, flow, node, other, predicate, transform
+from tests.flows import decision, each, flow, node, other, predicate, transform, undone
 
 EVERY_TYPE = flow(
     "req -> guard -> log -> stock -> try",
@@ -9,6 +9,7 @@ EVERY_TYPE = flow(
     "d.no -> keep -> text -> m",
     "try.error -> sorry -> m",
     "log -> size",
+    "keep -> ask.approved -> lines -> sub",
     "size.bulk -> wait -> race",
     "size.default -> score -> race -> both",
     "rows ~use_result,run_anyway~> audit -> both -> m -> res",
@@ -39,6 +40,9 @@ EVERY_TYPE = flow(
     ),
     wait=node("util.delay", ms=5),
     score=node("adapter", adapter="Scoring", args={"name": "score", "input": None}),
+    ask=node("wait.signal", approval=True, message="{{ input }}?", payload_schema={"required": []}),
+    lines=each(undone("/undo/{{ index }}"), items=[1, "{{ input }}"], tolerate=1),
+    sub=node("flow.call", flow="another", input={"all": "{{ input }}"}),
     race=node("router.race"),
     both=node("router.all"),
     audit={"args": {"method": "POST"}, "required": True},

@@ -21,7 +21,7 @@ def test_a_node_s_layer_is_its_longest_way_from_the_request():
 def test_a_plan_holds_only_the_adapters_and_headers_that_it_names():
     plan = compiled(EVERY_TYPE)
     assert plan.adapters.keys() == {"Backend", "Reports", "Scoring"}
-    assert (plan.headers, plan.waits) == (("x-shop",), 5)
+    assert (plan.headers, plan.waits) == (("x-shop",), 8)
 
 
 @pytest.mark.parametrize("units", [1, 3, 10, 0])

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from dagdefs.calls import Call, Delivery
+from dagdefs.errors import CannotResume
 from dagdefs.outcomes import Outcome
-from dagdefs.resuming import CannotResume, Settlement, resumption_of
+from dagdefs.resuming import Settlement, resumption_of
 from dagdefs.resumption import Resumption
 from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Ending, Request, RunStatus

@@ -8,7 +8,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.flows import decision, flow, node, other, post, predicate, transform
+from tests.flows import decision, each, flow, node, other, post, predicate, transform, undone
 from tests.servers.backend import Answer, ScriptedBackend
 from tests.servers.product import running_product
 from tests.servers.temporal import headless_temporal
@@ -62,7 +62,15 @@ SCENARIOS = {
     "timed_out": flow("req -> held -> res", settings={"timeout_ms": 300}),
     "cancelled": flow("req -> held -> res", "req -> wait", wait=node("util.delay", ms=60_000)),
     "no_worker": flow("req -> a", a={"adapter": "Outside", "args": {"name": "score", "input": 1}}),
+    "compensated": flow(
+        "req -> hold -> ask.approved -> lines -> sub -> down",
+        hold=undone("/release"),
+        ask=node("wait.signal", approval=True),
+        lines=each(undone("/recall"), items=[1, 2]),
+        sub=node("flow.call", flow="failed"),
+    ),
 }
+RECORDED = [*SCENARIOS, "batch", "sub_flow", "undoing"]
 
 
 def _script(backend):
@@ -88,6 +96,17 @@ async def _record(product, name):
     if name == "cancelled":
         await product.trace_when(request_id, lambda trace: trace.outcome("held") == "running")
         await product.handle(request_id).cancel()
+    if name == "compensated":
+        await product.trace_when(request_id, lambda trace: trace.outcome("ask") == "running")
+        await product.send("POST", f"/v1/runs/{request_id}/signals/ask", json={"approved": True})
+        trace = await product.ended(request_id)
+        await _save(product, "batch", *trace.node("lines")["sub_runs"])
+        await _save(product, "sub_flow", *trace.node("sub")["sub_runs"])
+        await _save(product, "undoing", *trace.node("lines")["compensation"]["sub_runs"])
+    await _save(product, name, request_id)
+
+
+async def _save(product, name, request_id):
     trace = await product.ended(request_id)
     history = _anonymous((await product.handle(request_id).fetch_history()).to_json_dict())
     (HISTORIES / f"{name}.json").write_text(
@@ -103,7 +122,8 @@ async def main(folder):
             "Outside": {"kind": "activity", "task_queue": "deserted", "wait_ms": 100},
         }
         async with running_product(temporal.address, folder, adapters) as product:
-            for name in SCENARIOS:
+            for name, definition in SCENARIOS.items():
+                await product.publish(definition, name)
                 if not (HISTORIES / f"{name}.json").exists():
                     await _record(product, name)
 

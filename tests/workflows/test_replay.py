@@ -12,9 +12,10 @@ from temporalio.workflow import NondeterminismError
 from dagdefs.nodes import BUILT_IN_NODES
 from dagdefs.nodes.contract import Result
 from dagdefs.nodes.decision import Decision
+from dagdefs.nodes.job import JobNode
 from tests.flows import flow, post
 from tests.servers.backend import Answer
-from tests.workflows.recording import HISTORIES, SCENARIOS
+from tests.workflows.recording import HISTORIES, RECORDED
 from workflows.blobs import DirectoryBlobs
 from workflows.flow import Flow
 from workflows.history import read_history
@@ -35,7 +36,7 @@ async def replay(history):
     )
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", RECORDED)
 async def test_a_recorded_history_replays_and_gives_the_trace_it_gave_then(name):
     history, trace = recorded(name)
     await replay(history)
@@ -44,9 +45,9 @@ async def test_a_recorded_history_replays_and_gives_the_trace_it_gave_then(name)
 
 
 def test_every_node_type_ran_in_a_recorded_history():
-    nodes = [node for name in SCENARIOS for node in recorded(name)[1]["nodes"]]
+    nodes = [node for name in RECORDED for node in recorded(name)[1]["nodes"]]
     ran = {node["type"] for node in nodes if "started_at" in node}
-    assert ran == {declared.type_name for declared in BUILT_IN_NODES}
+    assert ran == {declared.type_name for declared in (*BUILT_IN_NODES, JobNode)}
 
 
 async def test_a_change_of_behaviour_fails_the_replay(monkeypatch):
@@ -55,7 +56,7 @@ async def test_a_change_of_behaviour_fails_the_replay(monkeypatch):
         await replay(recorded("standard")[0])
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", RECORDED)
 async def test_every_beginning_of_a_history_gives_a_trace_that_the_rest_bears_out(name):
     history, final = recorded(name)
     ends = {node["node_id"]: node["status"] for node in final["nodes"]}

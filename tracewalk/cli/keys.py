@@ -31,7 +31,8 @@ app = typer.Typer(
 def create(
     name: Annotated[str, typer.Argument(help="Who will use it, such as `checkout-service`.")],
     role: Annotated[
-        list[str], typer.Option(help="runner, author, operator, auditor, monitor or admin.")
+        list[str],
+        typer.Option(help="runner, author, operator, approver, auditor, monitor or admin."),
     ],
     flow: Annotated[
         list[str] | None, typer.Option(help="A flow that a runner may start. `*` is any text.")

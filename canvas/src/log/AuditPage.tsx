@@ -16,6 +16,7 @@ const KINDS: AuditEvent["kind"][] = [
   "unpause",
   "cancel",
   "resume",
+  "signal",
   "set_schedule",
   "delete_schedule",
   "pause_schedule",

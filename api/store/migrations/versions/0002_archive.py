@@ -66,6 +66,7 @@ def _create_runs() -> None:
         sa.Column("request_id", sa.String, primary_key=True),
         sa.Column("execution_id", sa.String, index=True),
         sa.Column("caller", sa.String),
+        sa.Column("parent_id", sa.String),
         sa.Column("flow", sa.String, nullable=False),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("status", sa.String, nullable=False),

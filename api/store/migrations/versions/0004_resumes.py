@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("resumed_from", sa.String, primary_key=True),
         sa.Column("resumed_by", sa.String, nullable=False, index=True, unique=True),
         sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("moves", sa.Boolean, nullable=False),
         sa.Column("has_started", sa.Boolean, nullable=False),
         sa.Column("settlements", sa.LargeBinary),
     )

@@ -1,0 +1,1 @@
+"""Events and approvals that runs wait for."""
