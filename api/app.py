@@ -10,6 +10,7 @@ from api import codec, health
 from api.access import routes as access
 from api.access.gate import describe_access, guard
 from api.audit import routes as audit
+from api.callbacks import routes as callbacks
 from api.canvas import serve_canvas
 from api.errors import ProblemDetails, handle_errors
 from api.flows import drafts
@@ -17,6 +18,7 @@ from api.flows import routes as flows
 from api.loopback import LoopbackOnly
 from api.resumes import routes as resumes
 from api.runs import events, items, routes, start_routes, webhook_routes
+from api.schedules import routes as schedules
 from api.services import Services
 from api.signals import routes as signals
 from api.triage import routes as triage
@@ -56,6 +58,8 @@ def create_app(services: Services | None) -> FastAPI:
         signals,
         resumes,
         triage,
+        schedules,
+        callbacks,
         flows,
         drafts,
         audit,

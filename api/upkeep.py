@@ -7,8 +7,10 @@ from contextlib import asynccontextmanager, suppress
 from api.access import keys, oidc
 from api.archive.housekeeping import tidy
 from api.archive.sweep import DELAYS_S, Sweep
+from api.callbacks.tending import tend_callbacks
 from api.chores import OUTAGES, repeat
 from api.resumes.bulk import work_on_jobs
+from api.schedules import clock
 from api.services import Services
 
 
@@ -21,6 +23,9 @@ async def keeping_up(using: Services) -> AsyncIterator[None]:
         repeat("Sealing", using.sealer.keep_up, 1),
         repeat("Housekeeping", lambda: tidy(using), 3600),
         repeat("Resuming in bulk", lambda: work_on_jobs(using), 0.5),
+        repeat("Applying schedules", lambda: clock.apply_changes(using), 5),
+        repeat("Checking schedules", lambda: clock.check_all(using), 60),
+        repeat("Tending callbacks", lambda: tend_callbacks(using), 15),
         repeat("Archiving", using.recent.write_behind, 0),
         repeat("The archive's backlog", using.archiver.retry_backlog, 1),
         *(repeat("The archive's sweep", sweep.advance, sweep.pause_s) for sweep in sweeps),

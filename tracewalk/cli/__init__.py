@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from tracewalk.cli import audit, flows, keys, listing, resuming, runs, servers, temporal
+from tracewalk.cli import (
+    audit,
+    callbacks,
+    flows,
+    keys,
+    listing,
+    resuming,
+    runs,
+    schedules,
+    servers,
+    temporal,
+)
 from tracewalk.cli.output import printable_lines
 from tracewalk.errors import CommandError
 
@@ -15,7 +26,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (servers, flows, runs, listing, resuming, audit, keys, temporal):
+for commands in (
+    servers,
+    flows,
+    runs,
+    listing,
+    resuming,
+    schedules,
+    callbacks,
+    audit,
+    keys,
+    temporal,
+):
     app.add_typer(commands.app)
 
 
