@@ -2,7 +2,6 @@
 
 from prometheus_client import CollectorRegistry
 
-from activities.metrics import CallMetrics
 from tracewalk import wiring
 from tracewalk.definitions import load_adapters
 from tracewalk.errors import CommandError
@@ -22,8 +21,8 @@ async def run_worker(settings: Settings) -> None:
         _join_data_dir(settings)
     async with wiring.open_services(settings, adapters, migrates=is_local) as services:
         await check_namespace(services.runs.client)
-        # Calls alone: an archive that shows no lag here would hide that every API is down.
-        services.metrics.calls = CallMetrics(registry := CollectorRegistry())
+        # Its work alone: an archive that shows no lag here would hide that every API is down.
+        services.metrics.count_work_in(registry := CollectorRegistry())
         with serving_metrics(registry, settings.metrics_host, settings.metrics_port):
             async with wiring.working(settings, services, adapters):
                 print(f"The worker is ready, on the task queue {settings.task_queue}.", flush=True)
