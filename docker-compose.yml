@@ -160,6 +160,7 @@ services:
           temporal operator search-attribute create --namespace default \
             --name FlowName --type Keyword \
             --name FlowVersion --type Int \
+            --name PendingApprovals --type Int \
             --name BusinessKey --type Keyword \
             --name FailedNode --type Keyword \
             --name ErrorCode --type Keyword

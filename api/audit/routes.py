@@ -1,4 +1,3 @@
-import contextlib
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -7,8 +6,7 @@ from sqlmodel import Session
 
 from api.access.roles import Permission, needs
 from api.archive.erasing import erase
-from api.archive.loading import is_archived
-from api.archive.losses import lost_run
+from api.archive.family import archived_family, have_archived
 from api.archive.search import EventFilters, Term, find_events
 from api.audit.events import Kind, Subject, record_event
 from api.audit.export import export_log, export_run
@@ -17,9 +15,7 @@ from api.audit.schemas import Erased, Erasure, EventList
 from api.errors import ApiError, not_found, problems
 from api.parameters import RequestIdInPath
 from api.resumes.links import relatives
-from api.services import Actor, Services, Using
-from workflows.listing import Execution
-from workflows.runs import RunNotFound, TemporalUnavailable
+from api.services import Actor, Using
 
 router = APIRouter(prefix="/v1", tags=["audit"], responses=problems(422, 503))
 
@@ -55,7 +51,7 @@ async def export_audit_log(
     keys = using.sealer.key_file.read()
     await using.recent.flush(_ARCHIVING_S)
     if request_id is not None:
-        await _have_archived(using, request_id)
+        await have_archived(using, request_id)
     about = Subject(request_id=request_id)
     await using.database.write(lambda session: record_event(session, Kind.EXPORT, actor, about))
     if request_id is None:
@@ -90,39 +86,17 @@ async def erase_run(
 ) -> Erased:
     """Delete an ended run's data for good. Its path and its proofs stay.
 
-    Runs that it resumed or was resumed by hold the same data, and are erased with it.
+    Its sub-runs, and runs that it resumed or was resumed by, hold the same data. They go with it.
     """
-    await _have_archived(using, request_id)
-    chain = [request_id]
-    for other in (others := await using.database.read(lambda it: relatives(it, request_id))):
-        with contextlib.suppress(RunNotFound):
-            await _have_archived(using, other)
-            chain.append(other)
+    family = await archived_family(using, request_id)
     reason = erasure.reason if erasure else None
 
-    def erase_chain(session: Session) -> bool:
+    def erase_family(session: Session) -> bool:
         # In the order in which the archiver locks runs.
-        were_new = {it: erase(session, it, actor, reason) for it in sorted(chain)}
-        if relatives(session, request_id) != others:
+        were_new = {it: erase(session, it, actor, reason) for it in sorted(family.archived)}
+        if not relatives(session, request_id) <= family.named:
             raise ApiError(409, "run_open", "The run is being resumed.", request_id=request_id)
         return were_new[request_id]
 
-    is_new = await using.database.write(erase_chain)
+    is_new = await using.database.write(erase_family)
     return Erased(request_id=request_id, was_erased_before=not is_new)
-
-
-async def _have_archived(using: Services, request_id: str) -> None:
-    """Without waiting for the sweep, if the run has only just closed. Or have logged its loss."""
-    fault: Exception = ApiError(503, "unavailable", "The run's history cannot be read yet.")
-    try:
-        latest = await using.temporal.watch(using.runs.describe(request_id))
-        if latest.close_time is None:
-            fault = ApiError(409, "run_open", "The run has not ended.", request_id=request_id)
-        else:
-            await using.archiver.keep_missing([Execution(request_id, latest.run_id)])
-    except (RunNotFound, TemporalUnavailable) as error:
-        fault = error
-    if not await using.database.read(
-        lambda session: is_archived(session, request_id) or lost_run(session, request_id)
-    ):
-        raise fault

@@ -49,7 +49,8 @@ async def resume_runs(
     order: BulkResume, response: Response, using: Using, actor: Actor
 ) -> ResumeJob:
     """Resume every run that passes the filter now, in the background."""
-    flow = await using.database.read(lambda session: store.summary(session, order.filter.flow))
+    name = order.filter.flow.partition(":")[0]  # A compensation's run is `flow:node:undo`.
+    flow = await using.database.read(lambda session: store.summary(session, name))
     await using.runnables.get(flow.name, order.version or flow.version)
     await using.recent.flush()
     job = await using.database.write(lambda session: jobs.create(session, order, actor))

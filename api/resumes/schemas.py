@@ -2,11 +2,10 @@ from datetime import datetime
 
 from pydantic import Field
 
+from api.archive.search import Term
 from api.flows.schemas import MAX_VERSION
 from api.triage.schemas import FailureFilters
-from dagdefs.definition import FlowName
 from dagdefs.model import Model
-from dagdefs.nodes.contract import NodeId
 from dagdefs.resuming import Settlement
 from dagdefs.trace import RunStatus
 
@@ -14,8 +13,10 @@ from dagdefs.trace import RunStatus
 class Resume(Model):
     version: int | None = Field(None, ge=1, le=MAX_VERSION, strict=True, examples=[13])
     """To move to. By default the run keeps its own."""
-    settlements: dict[NodeId, Settlement] = {}
-    """By node id, for each call that may or may not have acted."""
+    settlements: dict[Term, Settlement] = {}
+    """By node id, for each call that may or may not have acted: `charge`, the item
+    `ship[17]`, or `pay.charge` in the sub-flow that the node `pay` called.
+    """
     dry_run: bool = False
 
 
@@ -31,7 +32,7 @@ class Resumed(Model):
 
 
 class Selection(FailureFilters):
-    flow: FlowName
+    flow: Term = Field(min_length=1)
 
 
 class BulkResume(Model):

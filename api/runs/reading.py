@@ -84,7 +84,7 @@ async def present(
         using.recent.note(Sighting.of(record), record.ending)
     if is_erased:
         return erased(record)
-    if unmasked or not record.plan.definition.sensitive:
+    if unmasked or not record.plan.is_sensitive:
         return record
     return await asyncio.to_thread(masked, record)
 

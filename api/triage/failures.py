@@ -8,6 +8,7 @@ from sqlmodel import Session, col, func
 from api.archive.tables import RunRow
 from api.resumes.links import is_resumed
 from api.triage.schemas import FailureFilters, FailureGroup
+from dagdefs.batches import UNDO
 from dagdefs.resuming import RESUMABLE
 from dagdefs.trace import RunStatus
 
@@ -30,6 +31,8 @@ def unresumed(
         *([filters.until > _ENDED_AT] if filters.until else []),
         ~col(RunRow.is_erased),
         ~is_resumed(),
+        # A sub-run is resumed with its parent. Nothing waits for a compensation that has failed.
+        col(RunRow.parent_id).is_(None) | col(RunRow.flow).like(f"%:%:{UNDO}"),
     ]
 
 
