@@ -35,6 +35,9 @@ class Metrics:
         self.seal_lag = self._gauge(
             "audit_seal_lag_seconds", "How long ago the audit log was last sealed to its end."
         )
+        self.schedules_failing = self._gauge(
+            "schedules_failing", "Unpaused schedules whose last firing was missed or refused."
+        )
         self.callbacks_pending = self._gauge(
             "callbacks_pending", "Callbacks that have not been delivered, and are being tried."
         )

@@ -59,6 +59,20 @@ groups:
         annotations:
           summary: "Temporal deleted runs before they were archived."
 
+      - alert: ScheduleStartsNoRuns
+        expr: max(tracewalk_schedules_failing) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "A schedule's last firing was missed or refused."
+          description: "`tracewalk schedules list` shows which, and why."
+
+      - alert: CallbacksWereGivenUpOn
+        expr: max(tracewalk_callbacks_given_up) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "A service has not been told that its runs ended."
+          description: "`tracewalk callbacks list --state given_up` shows them, to retry or dismiss."
+
       - alert: AuditLogIsNotSealed
         expr: max(tracewalk_audit_seal_lag_seconds) > 300
         for: 5m

@@ -37,17 +37,16 @@ def is_due(row: ScheduleRow, stamp: str, at: datetime) -> bool:
 
 async def apply(using: Services, row: ScheduleRow) -> None:
     runs, schedule = using.runs, _schedule(using.runs, row)
+    handle = _handle(runs, row.name)
     try:
         with temporal_errors():
-            change = temporal.ScheduleUpdate(schedule)
-            await _handle(runs, row.name).update(lambda _: change, rpc_timeout=PROMPTLY)
+            try:
+                await runs.client.create_schedule(handle.id, schedule, rpc_timeout=PROMPTLY)
+            except temporal.ScheduleAlreadyRunningError:
+                change = temporal.ScheduleUpdate(schedule)
+                await handle.update(lambda _: change, rpc_timeout=PROMPTLY)
     except RunNotFound:
-        try:
-            with temporal_errors():
-                name = temporal_id(runs, row.name)
-                await runs.client.create_schedule(name, schedule, rpc_timeout=PROMPTLY)
-        except temporal.ScheduleAlreadyRunningError:
-            raise TemporalUnavailable("another server is creating the schedule") from None
+        raise TemporalUnavailable("its copy was deleted meanwhile") from None
     await using.database.write(lambda session: store.note_applied(session, row))
 
 

@@ -37,10 +37,9 @@ def note(session: Session, name: str, due_at: datetime, actor: str | None = None
         triggered_by=actor,
         outcome=FiringOutcome.WAITING,
     )
-    late = datetime.now(UTC) - due_at
-    if late > timedelta(milliseconds=schedule.catch_up_ms):
+    if datetime.now(UTC) - due_at > timedelta(milliseconds=schedule.catch_up_ms):
         row.outcome, row.code = FiringOutcome.MISSED, "too_late"
-        row.detail = f"It reached a worker {late.total_seconds():.0f} s late, past `catch_up_ms`."
+        row.detail = "Nothing took it up within `catch_up_ms`."
     if actor:
         about = Subject(schedule.flow, request_id=row.request_id)
         record_event(session, Kind.TRIGGER_SCHEDULE, actor, about, schedule=name)

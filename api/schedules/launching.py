@@ -64,7 +64,7 @@ class Alarms:
                 return True
             firing = await database.write(lambda session: firings.note(session, name, due_at))
             if firing.outcome == FiringOutcome.MISSED:
-                _announce(self.using, schedule, FiringOutcome.MISSED, firing.detail)
+                announce(self.using, schedule, FiringOutcome.MISSED, firing.detail)
         return await _Attempt(self.using, schedule, firing).make()
 
 
@@ -139,7 +139,7 @@ class _Attempt:
         verdict = (self.firing, outcome, code, detail)
         is_news = await self.using.database.write(lambda it: firings.settle(it, *verdict))
         if is_news:
-            _announce(self.using, self.schedule, outcome, detail)
+            announce(self.using, self.schedule, outcome, detail)
         return is_news or outcome is FiringOutcome.STARTED
 
     async def _skip(self, code: str, detail: str) -> bool:
@@ -176,7 +176,7 @@ def _submission(schedule: ScheduleRow, due_at: datetime) -> starting.Submission:
     return starting.Submission(schedule.flow, None, schedule.caller, body, headers, QueryParams())
 
 
-def _announce(
+def announce(
     using: Services, schedule: ScheduleRow, outcome: FiringOutcome, detail: str | None
 ) -> None:
     using.metrics.firings.of(schedule.name, outcome.value).inc()

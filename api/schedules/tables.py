@@ -45,6 +45,8 @@ class ScheduleRow(SQLModel, table=True):
     turn: str | None = None
     """The request id of the firing that was last let through."""
     turn_at: datetime | None = None
+    watched_until: datetime | None = None
+    """Each earlier time has been looked for among the firings."""
 
     @property
     def caller(self) -> str:

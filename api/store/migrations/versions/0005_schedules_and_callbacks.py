@@ -25,6 +25,7 @@ def upgrade() -> None:
         sa.Column("is_applied", sa.Boolean, nullable=False),
         sa.Column("turn", sa.String),
         sa.Column("turn_at", _TIME),
+        sa.Column("watched_until", _TIME),
     )
     op.create_table(
         "schedule_firings",
