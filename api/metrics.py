@@ -3,6 +3,7 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from activities.metrics import SECONDS, CallMetrics, counter, histogram
+from dagdefs.jobs import without_index
 from dagdefs.trace import RunStatus, Trace
 
 _RUN_SECONDS = (*SECONDS, 300, 1800, 3600, 6 * 3600, 24 * 3600)
@@ -64,10 +65,12 @@ class Metrics:
         self._runs.of(flow, trace.status.value).inc()
         self._run_seconds.of(flow).observe(trace.total_ms / 1000)
         if trace.error:
-            self._failures.of(flow, trace.error.node_id or "", trace.error.code).inc()
+            self._failures.of(
+                flow, without_index(trace.error.node_id or ""), trace.error.code
+            ).inc()
         for node in trace.nodes:
             if not node.reused:
-                self._nodes.of(flow, node.node_id, node.status.value).inc()
+                self._nodes.of(flow, without_index(node.node_id), node.status.value).inc()
 
     def _gauge(self, name: str, meaning: str) -> Gauge:
         return Gauge(name, meaning, namespace="tracewalk", registry=self.registry)

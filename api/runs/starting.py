@@ -81,7 +81,7 @@ async def _start_once(using: Services, submission: Submission, key: str) -> Acce
         raise ApiError(422, "idempotency_key_reused", message)
     if row.has_started or (is_resend and await _has_run(using, row.request_id)):
         return Accepted(row.request_id, runnable.plan)
-    run = await launch(using, submission, runnable, row.request_id)
+    run = await launch(using, submission, await using.runnables.linked(runnable), row.request_id)
     with contextlib.suppress(DatabaseUnavailable):  # The run is under way, so answer for it.
         await using.database.write(lambda session: idempotency.note_started(session, row))
     return run
