@@ -22,7 +22,9 @@ _NEVER_AGAIN = "http_410"
 
 
 def add(session: Session, execution_id: str, run: RunRow, callback: Callback) -> None:
-    """In the transaction that archives the run, so that a crash can lose neither alone."""
+    """In the transaction that archives the run, so that no crash comes between them."""
+    if run.parent_id:  # A sub-run answers to its parent.
+        return
     now = datetime.now(UTC)
     about = run.model_dump(include={"request_id", "caller", "flow", "version"})
     row = CallbackRow(id=execution_id, **about, **dict(callback), created_at=now, due_at=now)

@@ -6,7 +6,7 @@ from pydantic import Field
 from api.archive.search import Term
 from api.callbacks.tables import CallbackState
 from dagdefs.model import Model, Omittable
-from dagdefs.trace import Failure, RunStatus
+from dagdefs.trace import CompensationStatus, Failure, RunStatus
 from dagdefs.values import Json
 
 
@@ -26,6 +26,7 @@ class Notice(Model):
     resumed_from: Omittable[str] = None
     first_request_id: Omittable[str] = None
     error: Omittable[Failure] = None
+    compensation: Omittable[CompensationStatus] = None
     skipped_slots: tuple[str, ...] = ()
     response_status: Omittable[int] = None
     result: Json = None
