@@ -12,6 +12,7 @@ from api.resumes.schemas import Resume, Resumed
 from api.resumes.tables import LinkRow
 from api.runs.reading import find_record
 from api.services import Services
+from api.spans import start_span
 from dagdefs.errors import CannotResume, FlowError
 from dagdefs.record import RunRecord
 from dagdefs.resuming import resumption_of, unfinished_sub_runs
@@ -38,7 +39,7 @@ async def _resume(
 ) -> Resumed:
     if link := await using.database.read(lambda session: session.get(LinkRow, request_id)):
         return await _repeat(using, link, order.dry_run)
-    record = await find_record(using, request_id, Part.PAYLOADS, unmasked=True)
+    record = await find_record(using, request_id, Part.PAYLOADS, unmasked=True, to_act_on=True)
     target, resumption = await _prepare(using, record, order)
     if not order.dry_run:
         terms = (record.trace, order.version, order.settlements, actor, job_id)
@@ -107,8 +108,11 @@ async def _launch(
     plan, version, caller = target.plan, target.version, record.caller
     # Once Temporal has deleted a history, it would let the same id start again.
     if not await using.database.read(lambda session: is_archived(session, new_id)):
-        starting = using.runs.start(new_id, plan, version, record.request, caller, resumption)
-        if execution_id := await using.temporal.watch(starting):
+        with start_span(using.tracer, plan.flow, new_id, {}) as context:
+            execution_id = await using.temporal.watch(
+                using.runs.start(new_id, plan, version, record.request, caller, resumption, context)
+            )
+        if execution_id:
             using.recent.note(Sighting(new_id, execution_id, plan.flow, version, caller))
     await using.database.write(lambda it: links.note_started(it, resumption.resumed_from))
 

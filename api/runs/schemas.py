@@ -40,6 +40,7 @@ class RunSummary(RunState):
     started_at: datetime
     total_ms: int
     """Final once the run has ended."""
+    caller: str | None = Field(examples=["key:checkout", "schedule:morning-report"])
     business_key: str | None
     failed_node: str | None
     error_code: str | None
