@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from tests.flows import decision, flow, transform
+from tests.flows import decision, each, flow, transform
 
 
 def empty():
@@ -20,15 +20,20 @@ def gateway():
     )
 
 
-def chain(length=10, each=None):
+def chain(length=10, fields=None):
     names = [f"c{n}" for n in range(length)]
-    return flow(" -> ".join(["req", *names, "res"]), **dict.fromkeys(names, each or {}))
+    return flow(" -> ".join(["req", *names, "res"]), **dict.fromkeys(names, fields or {}))
 
 
-def fan_out(width=50, each=None):
+def fan_out(width=50, fields=None):
     names = [f"c{n}" for n in range(width)]
     paths = [f"req -> {name} -> m" for name in names]
-    return flow(*paths, "m -> res", **dict.fromkeys(names, each or {}))
+    return flow(*paths, "m -> res", **dict.fromkeys(names, fields or {}))
+
+
+def for_each(items):
+    """Fifty GETs at a time."""
+    return flow("req -> n -> res", n=each(items=list(range(items)), concurrency=50))
 
 
 def logic(size=200):

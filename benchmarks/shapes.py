@@ -47,7 +47,23 @@ async def large_flow(servers, label, definition):
     }
 
 
+async def for_each(servers, items, mode):
+    await servers.api.publish(flows.for_each(items) | {"mode": mode}, "list")
+    began = time.perf_counter()
+    request_id = await run(servers, "list")
+    return {
+        "": mode,
+        "items": items,
+        "seconds": time.perf_counter() - began,
+        "the parent's events": await servers.history_events(request_id),
+        "process MB": memory_mb(servers.tracewalk.pid),
+    }
+
+
 async def main():
+    async with stage() as servers:
+        sizes = [(items, mode) for mode in ("express", "standard") for items in (100, 10_000)]
+        print_table("For-each", [await for_each(servers, *size) for size in sizes])
     async with stage() as servers:
         print_table("Small flows", [row async for row in small_flows(servers)])
         rows = [

@@ -7,5 +7,6 @@ Catalog: {kind: http, base_url: "${DEMO_URL}/catalog"}
 Reviews: {kind: http, base_url: "${DEMO_URL}/reviews"}
 Warehouse: {kind: http, base_url: "${DEMO_URL}/warehouse"}
 Payments: {kind: http, base_url: "${DEMO_URL}/payments"}
+Fraud: {kind: http, base_url: "${DEMO_URL}/fraud"}
 AirFreight: {kind: http, base_url: "${DEMO_URL}/carriers/air"}
 RoadFreight: {kind: http, base_url: "${DEMO_URL}/carriers/road"}

@@ -41,6 +41,7 @@ ORDERS = {
 }
 CARRIERS = {"air": Carrier(30, 30, 620, 1), "road": Carrier(400, 1000, 140, 4)}
 PAYMENT_LIMIT = 500
+LARGEST_PARCEL = 50
 
 CHARGES = web.AppKey("charges", dict[str, str])
 
@@ -115,6 +116,36 @@ async def charge(request: web.Request) -> web.Response:
     return await _answer({"id": charges[key], "amount": amount, "status": "paid"}, after_ms=60)
 
 
+@routes.post("/warehouse/reservations")
+async def reserve(request: web.Request) -> web.Response:
+    lines = await request.json()
+    cents = sum(_find(PRODUCTS, line["sku"]).cents * line["quantity"] for line in lines)
+    return await _answer({"id": _new_id("rs", request), **_euros(cents)}, after_ms=30)
+
+
+@routes.post("/warehouse/parcels")
+async def ship(request: web.Request) -> web.Response:
+    if (await request.json())["quantity"] > LARGEST_PARCEL:
+        raise web.HTTPUnprocessableEntity
+    return await _answer({"id": _new_id("pc", request)}, after_ms=40)
+
+
+@routes.delete("/warehouse/{kind:reservations|parcels}/{id}")
+@routes.post("/payments/refunds")
+async def undo(request: web.Request) -> web.Response:
+    return await _answer({"status": "undone"}, after_ms=20)
+
+
+@routes.get("/fraud/scores/{customer}")
+async def fraud_score(request: web.Request) -> web.Response:
+    return await _answer({"risk": 5 if request.match_info["customer"] in CUSTOMERS else 95}, 20)
+
+
+@routes.post("/payments/captures")
+async def capture(request: web.Request) -> web.Response:
+    return await _answer({"id": _new_id("cp", request), **await request.json()}, after_ms=60)
+
+
 @routes.get("/carriers/{name}/quote")
 async def quote(request: web.Request) -> web.Response:
     name, kg = request.match_info["name"], float(request.query["kg"])
@@ -129,6 +160,10 @@ def _find(table: Mapping[str, T], key: str) -> T:
     if key not in table:
         raise web.HTTPNotFound
     return table[key]
+
+
+def _new_id(prefix: str, request: web.Request) -> str:
+    return f"{prefix}-{request.headers['Idempotency-Key'][:8]}"
 
 
 def _euros(cents: int) -> dict[str, Any]:

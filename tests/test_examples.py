@@ -12,6 +12,12 @@ FLOWS = Path(__file__).parents[1] / "examples/flows"
 
 # For each request in turn: the status, part of the answer, and the outcomes that the comment names.
 EXPECTED = {
+    "card-payment": [(200, '"amount":20', {"charge": "ok"})],
+    "order": [
+        (201, '"parcels":["pc-', {"ship": "ok", "approval": "skipped/branch_not_taken"}),
+        (422, "refused by the fraud check", {"honest": "error/guard_failed"}),
+        (502, "1 of 2 items failed", {"pay": "ok", "ship": "error/http_422"}),
+    ],
     "checkout": [
         (201, '"status":"paid"', {"payment": "ok", "refused": "skipped/branch_not_taken"}),
         (422, '"code":"http_402"', {"payment": "error/http_402", "outcome": "ok"}),
@@ -43,7 +49,7 @@ async def dev(tmp_path_factory):
 
 @pytest.mark.parametrize("path", sorted(FLOWS.iterdir()), ids=lambda path: path.stem)
 async def test_an_example_does_what_it_says(dev, path):
-    requests = re.findall(r"^# (\{.*?\}) ", path.read_text(), re.MULTILINE)
+    requests = re.findall(r"^# (\{.*\})  ", path.read_text(), re.MULTILINE)
     for request, (status, words, outcomes) in zip(requests, EXPECTED[path.stem], strict=True):
         reply = await dev.api.call(json.loads(request), path.stem)
         trace = await dev.api.trace(reply.request_id)

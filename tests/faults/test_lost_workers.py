@@ -1,12 +1,13 @@
 """A worker process is stopped or killed while its calls are in flight."""
 
+import functools
 import time
 
 import pytest
 
 from tests.flows import flow, post
 from tests.servers.backend import Answer
-from tests.servers.processes import Server, write_json
+from tests.servers.processes import worker_for
 from tests.servers.product import running_product
 
 TAKE_OVER_S = 15  # What the heartbeat and task timeouts are set to achieve.
@@ -19,17 +20,8 @@ async def api(temporal_address, tmp_path, adapters):
 
 
 @pytest.fixture
-def worker(api, tmp_path, adapters):
-    def make(**env):
-        env |= {
-            "TRACEWALK_TEMPORAL_ADDRESS": api.settings.temporal_address,
-            "TRACEWALK_TASK_QUEUE": api.settings.task_queue,
-            "TRACEWALK_DATA_DIR": tmp_path,
-            "TRACEWALK_ADAPTERS": write_json(tmp_path / "adapters.json", adapters),
-        }
-        return Server(tmp_path, "worker", env=env)
-
-    return make
+def worker(api, adapters):
+    return functools.partial(worker_for, api, adapters)
 
 
 async def test_a_stopping_worker_finishes_its_calls_and_takes_no_more(api, worker, backend):

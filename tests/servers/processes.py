@@ -112,6 +112,18 @@ class Server:
             await asyncio.to_thread(process.stop)
 
 
+def worker_for(product, adapters, **env):
+    """A process that shares the queue and the data of a product in the test's own process."""
+    settings = product.settings
+    env |= {
+        "TRACEWALK_TEMPORAL_ADDRESS": settings.temporal_address,
+        "TRACEWALK_TASK_QUEUE": settings.task_queue,
+        "TRACEWALK_DATA_DIR": settings.data_dir,
+        "TRACEWALK_ADAPTERS": write_json(settings.data_dir / "adapters.json", adapters),
+    }
+    return Server(settings.data_dir, "worker", env=env)
+
+
 class Dev(Server):
     """`tracewalk dev` on free ports. `api` is a client of it."""
 
