@@ -15,6 +15,7 @@ from tracewalk.cli import (
     runs,
     schedules,
     servers,
+    signals,
     temporal,
 )
 from tracewalk.cli.output import printable_lines
@@ -32,6 +33,7 @@ for commands in (
     runs,
     listing,
     resuming,
+    signals,
     schedules,
     callbacks,
     audit,

@@ -15,7 +15,9 @@ _HEADINGS = ("REQUEST ID", "SIGNAL", "FLOW", "KEY", "EXPIRES", "MESSAGE")
 
 
 @app.command()
-def signal(request_id: RequestId, name: str, payload: Request = "null", url: Url = DEFAULT_URL) -> None:
+def signal(
+    request_id: RequestId, name: str, payload: Request = "null", url: Url = DEFAULT_URL
+) -> None:
     """Send a run an event, or answer its approval with '{"approved": true}'."""
     body = read_request(payload)
     Client(url).send("POST", "runs", request_id, "signals", name, body=body).record()
@@ -29,13 +31,11 @@ def approvals(
     url: Url = DEFAULT_URL,
 ) -> None:
     """List what runs are waiting for a person to answer."""
-    pending, query = [], {"flow": flow} if flow else {}
-    while True:
-        page = Client(url).send("GET", "approvals", query=query).record()
+    page = Client(url).get("approvals", flow=flow)
+    pending = page["approvals"]
+    while page["next_before"]:
+        page = Client(url).get("approvals", flow=flow, before=page["next_before"])
         pending += page["approvals"]
-        if page["next_before"] is None:
-            break
-        query["before"] = page["next_before"]
     if as_json:
         print_json(pending)
     elif pending:
