@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, Client, Url
+from tracewalk.cli.kinship import ties_of
 from tracewalk.cli.output import duration, printable
 from tracewalk.cli.runs import RequestId
 from tracewalk.cli.servers import DataDir
@@ -136,6 +137,10 @@ def _checkpoints(path: Path) -> "list[Checkpoint]":
 
 def _print_findings(record: "Record", findings: "list[Finding]") -> None:
     lines = [f"Record {record.position}, {record.event['at']}: {_described(record.event)}"]
+    trace = record.event.get("composite_trace", {})
+    lines += [f"  {tie}" for tie in ties_of(trace)]
+    settled = (node["node_id"] for node in trace.get("nodes", ()) if node.get("settled"))
+    lines += [f"  {name}: Its result is an operator's, not its backend's." for name in settled]
     for it in findings:
         caveat = f" (Its evidence is {it.withheld}, so it was not evaluated again.)"
         lines.append(f"  {it.node_id}: {it.why}{caveat if it.withheld else ''}")

@@ -49,12 +49,19 @@ def runs(
     filters |= {"failed_node": failed_node, "error_code": error_code, "business_key": business_key}
     filters |= {"since": as_instant(since), "until": as_instant(until)}
     if failures:
+        _refuse_filters("--failures", filters, {"branch", "business_key"})
         found, show = Client(url).get("triage", "failures", **filters), print_failures
     elif stuck:
+        _refuse_filters("--stuck", filters, filters.keys() - {"flow"})
         found, show = Client(url).get("triage", "stalls", flow=flow), print_stalls
     else:
         found, show = _fetch(Client(url), limit, filters), _print_runs
     (print_json if as_json else show)(found)
+
+
+def _refuse_filters(view: str, filters: dict[str, Any], unusable: set[str]) -> None:
+    if given := sorted(name for name in unusable if filters[name] is not None):
+        raise typer.BadParameter(f"{view} does not take --{given[0].replace('_', '-')}.")
 
 
 def _print_runs(found: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import typer
 from rich.cells import cell_len
 
+from tracewalk.cli.kinship import ties_of
 from tracewalk.cli.output import duration, printable
 
 Node = dict[str, Any]
@@ -38,6 +39,8 @@ def print_waterfall(trace: dict[str, Any], explanations: dict[str, str]) -> None
     lines = [f"{title}  {status}  {printable(trace['request_id'])}", "", page.axis()]
     for node in trace["nodes"]:
         lines += page.rows(node, printable(_note(node, explanations[node["node_id"]])))
+    if related := [*ties_of(trace)]:
+        lines += ["", *map(printable, related)]
     if (error := trace.get("error")) and "node_id" not in error:
         lines += ["", printable(error["message"])]
     typer.echo("\n".join(line.rstrip() for line in lines))
@@ -77,10 +80,9 @@ class _Page:
 
 
 def _note(node: Node, explanation: str) -> str:
-    is_plain = (
-        node["status"] == "ok" and "evidence" not in node and len(node.get("attempts", ())) < 2
-    )
-    if is_plain and node["type"] != "router.try":
+    is_plain = node["status"] == "ok" and len(node.get("attempts", ())) < 2
+    has_more = node.keys() & {"evidence", "items", "compensation", "reused"}
+    if is_plain and not has_more and node["type"] not in ("router.try", "wait.signal"):
         return str(node.get("message") or node.get("adapter") or "")
     return explanation
 
