@@ -65,7 +65,7 @@ async def test_a_run_in_flight_ends_under_the_next_keys(process, backend, before
 async def test_a_worker_without_the_key_leaves_the_run_to_one_that_has_it(
     process, backend, monkeypatch
 ):
-    monkeypatch.setattr("workflows.runs._task_timeout", lambda _: timedelta(seconds=3))
+    monkeypatch.setattr("workflows.starting._task_timeout", lambda _: timedelta(seconds=3))
     async with process(OLD) as api, process(NEW) as lacking:
         request_id = await api.start(CHARGE)
 

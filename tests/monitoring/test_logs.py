@@ -40,7 +40,7 @@ async def test_a_run_that_another_worker_replays_is_logged_and_counted_once(
         return decide(self, scope)
 
     monkeypatch.setattr(Decision, "run", decide_aloud)
-    monkeypatch.setattr("workflows.runs._task_timeout", lambda _: timedelta(seconds=3))
+    monkeypatch.setattr("workflows.starting._task_timeout", lambda _: timedelta(seconds=3))
     definition = flow(
         "req -> a -> say -> d",
         "d.yes -> pause -> b -> res",
@@ -93,6 +93,21 @@ async def test_a_worker_logs_json_and_serves_its_own_metrics(
     [warning] = [line for line in lines if line["level"] != "info"]
     about = {"request_id": request_id, "flow": "example", "node": "a", "code": "http_401"}
     assert about.items() <= warning.items()
+
+
+async def test_no_line_quotes_a_sensitive_value(product, backend, logged):
+    card = "4242-5555-6666-7777"
+    backend.script("a", Answer({"error": card}, status=400))
+    definition = flow(
+        "req -> say -> a -> res",
+        say=node("util.log", message="For {{ input.card }}"),
+        a={"args": {"query": {"card": "{{ input.card }}"}}},
+        settings={"sensitive": ["request.body.card"]},
+    )
+    await product.run(definition, {"card": card})
+    await counted(product, 1)
+    assert "say logs '[masked]'" in str(logged())
+    assert card not in str(logged())
 
 
 def test_a_field_cannot_forge_a_line_of_text():
