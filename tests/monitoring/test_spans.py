@@ -6,6 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.flows import flow, post
 from tests.monitoring.scraping import counted
+from tests.resuming.incident import failed_orders, finished
 from tests.servers.backend import Answer
 from tests.servers.product import running_product
 from tracewalk.errors import CommandError
@@ -100,3 +101,12 @@ async def test_a_protocol_that_it_does_not_speak_stops_the_start(exports, run, m
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
     with pytest.raises(CommandError, match="http/protobuf"):
         await run(SAMPLED)
+
+
+async def test_a_resumed_run_has_spans_too(exports, temporal_address, tmp_path, adapters, backend):
+    async with running_product(temporal_address, tmp_path, adapters) as product:
+        [old] = await failed_orders(product, backend)
+        new = (await finished(product, old))["request_id"]
+        await counted(product, 2)
+    names = sorted(span.name for span in spans_in(exports) if new in str(span.attributes))
+    assert names == ["call ship", "run example", "start example"]

@@ -1,7 +1,7 @@
 import asyncio
 from unittest.mock import patch
 
-from tests.archive.runs import events, everything_stored, listed, readings
+from tests.archive.runs import archived, events, everything_stored, listed, readings, reset
 from tests.audit.exports import export, records, trusted, verified
 from tests.flows import decision, flow, node, post, predicate
 from tests.resuming.incident import CHECKOUT, failed_orders, finished, groups, resume
@@ -137,3 +137,14 @@ async def test_a_resumed_run_is_masked_verified_and_erased_with_the_one_before(p
     assert card not in await everything_stored(product.services)
     assert (await resume(product, new)).status == 410
     verified(await export(product), await trusted(product))
+
+
+async def test_a_run_that_a_reset_took_up_is_not_resumed_however_slow_temporal_is(
+    product, backend, monkeypatch
+):
+    [old] = await failed_orders(product, backend)
+    await archived(product, old)
+    backend.hold("charge")
+    await reset(product, old)
+    monkeypatch.setattr("api.runs.reading._RESET_CHECK_S", 0)
+    assert (await resume(product, old)).json["code"] == "run_open"
