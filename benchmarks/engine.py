@@ -1,10 +1,10 @@
-"""Compiling and scheduling alone, with no server: `python -m benchmarks.engine`."""
+"""Compiling, checking and scheduling alone, with no server: `python -m benchmarks.engine`."""
 
 import json
 import time
 import tracemalloc
 
-from benchmarks import flows
+from benchmarks import branching, flows
 from benchmarks.tables import print_table
 from dagdefs import limits
 from dagdefs.calls import AdapterProfile, Call
@@ -12,6 +12,7 @@ from dagdefs.nodes.contract import Reply
 from dagdefs.registry import REGISTRY
 from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Request
+from dagdefs.warnings import warnings_about
 from tests.flows import transform
 
 ADAPTERS = {"Backend": AdapterProfile(kind="http")}
@@ -54,8 +55,20 @@ def measure(shape, definition):
         "": shape,
         "nodes": len(definition["nodes"]),
         "compile ms": best_ms(lambda: REGISTRY.compile(source, ADAPTERS)),
+        "check ms": best_ms(lambda: warnings_about(graph.plan)),
         "schedule ms": best_ms(lambda: schedule(graph)),
         "peak MB": peak / 1e6,
+    }
+
+
+def measure_checks(shape, decisions):
+    definition = branching.SHAPES[shape](decisions)
+    plan = REGISTRY.compile(json.dumps(definition).encode(), ADAPTERS)
+    return {
+        "": f"{decisions} {shape} decisions",
+        "nodes": len(definition["nodes"]),
+        "check ms": best_ms(lambda: warnings_about(plan)),
+        "warnings": ", ".join(it.code for it in warnings_about(plan)) or "none",
     }
 
 
@@ -64,3 +77,5 @@ if __name__ == "__main__":
         measure(shape, make(size)) for shape, make in SHAPES.items() for size in (1_000, 10_000)
     ]
     print_table("Best of three", rows)
+    rows = [measure_checks(shape, size) for shape in branching.SHAPES for size in (50, 200, 2_499)]
+    print_table("Branch checks, best of three", rows)

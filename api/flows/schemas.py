@@ -2,6 +2,7 @@ from datetime import datetime
 
 from pydantic import Field
 
+from dagdefs.checks.choices import FlowWarning
 from dagdefs.errors import Problem
 from dagdefs.model import Model
 from dagdefs.values import Json
@@ -28,7 +29,7 @@ class FlowSummary(VersionSummary):
 
 
 class Published(FlowSummary):
-    warnings: list[Problem]
+    warnings: list[FlowWarning]
 
 
 class Version(VersionSummary):
@@ -62,6 +63,6 @@ class Pause(Model):
 
 class Validation(Model):
     problems: list[Problem]
-    warnings: list[Problem]
+    warnings: list[FlowWarning]
     definition: Json
     """The file as JSON, even if it has problems. Null if it could not be read."""

@@ -17,7 +17,10 @@ export function EditorCanvas({ findings }: { findings: readonly Finding[] }) {
   const session = useSession();
   const definition = useDefinition();
   const selection = useEditor((state) => state.selection);
-  const marks = useMemo(() => marksOf(definition, findings), [definition, findings]);
+  const marks = useMemo(
+    () => marksOf(definition, findings, selection.nodes),
+    [definition, findings, selection.nodes],
+  );
   const view = useReactFlow();
 
   const [forced, setForced] = useState<Definition>();

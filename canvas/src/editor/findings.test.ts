@@ -19,3 +19,14 @@ test("the server's findings are pinned to their nodes, but its word on cycles ma
     b: { fault: "warning", faults: 1 },
   });
 });
+
+test("the choices behind a warning are drawn while its node is selected", () => {
+  const definition = flow(["req -> d", "d.yes -> a -> res", "d.no -> res"]);
+  const choices = [{ node_id: "d", does: "takes" as const, port: "no" }];
+  const warnings = [{ code: "reads_skipped", message: "", node_ids: ["res", "a"], choices }];
+  const findings = findingsOf(definition, { problems: [], warnings });
+  const drawn = (...ids: string[]) => marksOf(definition, findings, new Set(ids)).edges;
+  expect(drawn("res")).toEqual([undefined, "untaken", undefined, "taken"]);
+  expect(drawn("res", "a")).toEqual(drawn("res"));
+  expect([...drawn(), ...drawn("a")].filter(Boolean)).toEqual([]);
+});
