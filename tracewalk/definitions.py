@@ -1,7 +1,7 @@
 """Flow files and the adapters file, with their problems put as a compiler would put them."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from dagdefs.reading import read_document
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
 from tracewalk.plugins import load_plugins
+
+_ABOUT_OTHER_FLOWS = ("unknown_flow", "recursive_flow")
 
 
 def load_adapters(path: Path | None) -> dict[str, AdapterConfig]:
@@ -43,12 +45,51 @@ def flow_name(path: Path, source: bytes, given: str | None = None) -> str:
     return name
 
 
+class Refusal(CommandError):
+    def __init__(self, path: Path, problems: Collection[Problem]) -> None:
+        super().__init__(listed(path, problems))
+        self.awaits_a_flow = any(problem.code in _ABOUT_OTHER_FLOWS for problem in problems)
+
+
+class Rounds:
+    """Gives each file, and again those that await another flow for as long as any gets through.
+
+    One bad file does not keep the others from being tried.
+    """
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._paths = list(paths)
+        self.faults: dict[Path, CommandError] = {}
+
+    def __iter__(self) -> Iterator[Path]:
+        paths = self._paths
+        while paths:
+            yield from paths
+            paths = self.waiting() if len(self.waiting()) < len(paths) else []
+
+    @contextmanager
+    def trying(self, path: Path) -> Iterator[None]:
+        self.faults.pop(path, None)
+        try:
+            yield
+        except CommandError as error:
+            self.faults[path] = error
+
+    def waiting(self) -> list[Path]:
+        faults = self.faults.items()
+        return [path for path, it in faults if isinstance(it, Refusal) and it.awaits_a_flow]
+
+    def raise_faults(self) -> None:
+        if self.faults:
+            raise CommandError("\n".join(dict.fromkeys(map(str, self.faults.values()))))
+
+
 @contextmanager
 def problems_in(path: Path) -> Iterator[None]:
     try:
         yield
     except InvalidDefinition as error:
-        raise CommandError(listed(path, error.problems)) from None
+        raise Refusal(path, error.problems) from None
 
 
 def listed(path: Path, problems: Iterable[Problem], label: str = "") -> str:

@@ -9,6 +9,16 @@ input_schema:
     sku: {type: string, minLength: 1}
     quantity: {type: integer, minimum: 1, maximum: 100}
   examples: [{sku: kettle, quantity: 2}, {sku: grinder, quantity: 9}]
+output_schema:
+  type: object
+  required: [ordered, price, payment]
+  properties:
+    ordered: {type: boolean}
+    price: {type: object}
+    payment:
+      type: object
+      required: [id, amount, status]
+      properties: {id: {type: string}, amount: {type: number}, status: {type: string}}
 
 nodes:
   - {id: request, type: request}

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, Client, Url
-from tracewalk.cli.output import printable
+from tracewalk.cli.output import print_json, printable
 from tracewalk.cli.servers import AdaptersFile
 from tracewalk.errors import CommandError
 from tracewalk.files import flow_files, read_file
@@ -28,13 +28,14 @@ def validate(files: Files, adapters: AdaptersFile = None) -> None:
     configs = load_adapters(adapters)
 
     def check(path: Path) -> str:
+        source = read_file(path)
         with problems_in(path):
-            plan = REGISTRY.compile(read_file(path), profiles(configs) if adapters else None)
-        _warn(listed(path, warnings_about(plan), "warning: "))
+            plan = REGISTRY.compile(source, profiles(configs) if adapters else None)
+        _warn(listed(path, warnings_about(plan, source), "warning: "))
         return f"{path}: valid, {len(plan.definition.nodes)} nodes in {len(plan.layers)} layers"
 
     if adapters is None:
-        _warn("Adapter names, args and retries are checked only with --adapters.")
+        _warn("Adapter names, args, retries and writes are checked only with --adapters.")
     _for_each(files, check)
 
 
@@ -45,6 +46,7 @@ def publish(
     url: Url = DEFAULT_URL,
 ) -> None:
     """Publish flow files as new versions."""
+    from dagdefs.checks.choices import FlowWarning
     from dagdefs.errors import InvalidDefinition, Problem
     from tracewalk.definitions import flow_name, listed, problems_in
 
@@ -58,23 +60,43 @@ def publish(
             if reply.is_problem() and "problems" in reply.json():
                 raise InvalidDefinition(map(Problem.model_validate, reply.json()["problems"]))
         flow = reply.record()
-        _warn(listed(path, map(Problem.model_validate, flow["warnings"]), "warning: "))
+        _warn(listed(path, map(FlowWarning.model_validate, flow["warnings"]), "warning: "))
         done = "published as" if reply.status == 201 else "unchanged at"
         return f"{flow['name']}: {done} version {flow['version']}"
 
     _for_each(files, send)
 
 
+@app.command()
+def schema(adapters: AdaptersFile = None) -> None:
+    """Print a JSON Schema for flow files, for completion in an editor."""
+    from dagdefs.file_schema import flow_file_schema
+    from dagdefs.registry import REGISTRY
+    from tracewalk.definitions import load_adapters, profiles
+
+    configs = load_adapters(adapters)
+    print_json(flow_file_schema(REGISTRY, profiles(configs) if adapters else None))
+
+
+@app.command()
+def openapi(
+    flow: str,
+    version: Annotated[int | None, typer.Option(help="Describe runs pinned to this one.")] = None,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Print a published flow's own OpenAPI document."""
+    pin: list[str | int] = [] if version is None else ["versions", version]
+    print_json(Client(url).get("flows", flow, *pin, "openapi.json"))
+
+
 def _for_each(files: list[Path], act: Callable[[Path], str]) -> None:
-    """One bad file does not keep the others from being tried."""
-    faults = []
-    for path in flow_files(files):
-        try:
+    from tracewalk.definitions import Rounds
+
+    rounds = Rounds(flow_files(files))
+    for path in rounds:
+        with rounds.trying(path):
             print(printable(act(path)))
-        except CommandError as error:
-            faults.append(str(error))
-    if faults:
-        raise CommandError("\n".join(dict.fromkeys(faults)))
+    rounds.raise_faults()
 
 
 def _warn(lines: str) -> None:

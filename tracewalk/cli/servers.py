@@ -22,7 +22,9 @@ def dev(
     ui_port: Annotated[int, typer.Option(help="For the Temporal UI.")] = 8233,
     data_dir: DataDir = None,
     adapters: AdaptersFile = None,
-    flows: Annotated[Path | None, typer.Option(help="A folder of flows to publish.")] = None,
+    flows: Annotated[
+        Path | None, typer.Option(help="A folder of flows to publish, now and on each save.")
+    ] = None,
     worker: Annotated[bool, typer.Option(help="Run a worker in this process.")] = True,
 ) -> None:
     """Run Temporal, the API and a worker on loopback. Without --adapters, serve the examples."""

@@ -52,7 +52,7 @@ async def run_dev(settings: Settings, options: DevOptions) -> None:
         if examples:
             await publishing.publish_examples(services, examples.flows_dir)
         if options.flows:
-            await publishing.publish_folder(services, options.flows)
+            await stack.enter_async_context(publishing.kept_published(services, options.flows))
         if options.has_worker:
             await stack.enter_async_context(wiring.working(settings, services, adapters))
         await stack.enter_async_context(wiring.serving(services, listener))
