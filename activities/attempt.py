@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from temporalio import activity
 
 from activities.adapter import Adapter
+from activities.failures import timeout_error
 from activities.gate import Gate
 from activities.sending import PROGRESS, Progress
 from dagdefs import limits
@@ -59,8 +60,7 @@ class Attempt:
             if not task.done():
                 self._abandon(task)
         if self._progress.abandoned:
-            message = f"The call took longer than {self._call.timeout_ms} ms."
-            raise CallError("timeout", message, self._progress.delivery, retryable=True)
+            raise timeout_error(self._call.timeout_ms, self._progress.delivery)
         return task.result()
 
     async def _wait_for(self, task: asyncio.Task[Json]) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from dagdefs import limits
 from tracewalk.errors import CommandError
 
-_FLOW_SUFFIXES = (".yaml", ".yml", ".json")
+FLOW_SUFFIXES = (".yaml", ".yml", ".json")
+TEST_MARK = ".test"
 
 
 def read_file(path: Path, most: int = limits.DEFINITION_BYTES) -> bytes:
@@ -20,6 +21,14 @@ def read_file(path: Path, most: int = limits.DEFINITION_BYTES) -> bytes:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+def write_file(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise CommandError(f"Cannot write {path}: {error.strerror}.") from error
+
+
 def flow_files(paths: Iterable[Path]) -> Iterator[Path]:
     """A folder stands for the flow files in it."""
     for path in paths:
@@ -28,11 +37,26 @@ def flow_files(paths: Iterable[Path]) -> Iterator[Path]:
         elif found := sorted(filter(_is_flow_file, path.glob("*"))):
             yield from found
         else:
-            raise CommandError(f"{path} holds no {', '.join(_FLOW_SUFFIXES)} file.")
+            raise CommandError(f"{path} holds no {', '.join(FLOW_SUFFIXES)} file.")
+
+
+def test_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """A folder stands for the test files in it and below it."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        elif found := sorted(filter(_is_document, path.rglob(f"*{TEST_MARK}.*"))):
+            yield from found
+        else:
+            raise CommandError(f"{path} holds no *{TEST_MARK}.yaml file.")
 
 
 def _is_flow_file(path: Path) -> bool:
-    return path.suffix.lower() in _FLOW_SUFFIXES and not path.name.startswith(".")
+    return _is_document(path) and not path.stem.endswith(TEST_MARK)
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in FLOW_SUFFIXES and not path.name.startswith(".")
 
 
 def make_data_dir(path: Path) -> None:

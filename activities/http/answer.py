@@ -4,11 +4,11 @@ import asyncio
 import codecs
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from http.client import responses
 
 import aiohttp
 from aiohttp.http_exceptions import ContentEncodingError
 
+from activities.failures import status_error
 from activities.http.connections import connection_lost
 from dagdefs import limits
 from dagdefs.calls import CallError, Delivery
@@ -21,7 +21,7 @@ _PARSED_IN_A_THREAD_BYTES = limits.MIB
 async def read_answer(response: aiohttp.ClientResponse) -> Json:
     async with response:
         if not 200 <= response.status < 300:
-            raise _status_error(response)
+            raise status_error(response.status, _wait_ms(response.headers.get("Retry-After", "")))
         try:
             body = await _read_body(response)
             if len(body) > _PARSED_IN_A_THREAD_BYTES:
@@ -56,24 +56,6 @@ def _parse(body: bytes, response: aiohttp.ClientResponse) -> Json:
     except (LookupError, ValueError):
         raise FlowError("invalid_response", "The answer is not text in its charset.") from None
     return parse_json(utf8) if is_json else utf8.decode("utf-8-sig")
-
-
-def _status_error(response: aiohttp.ClientResponse) -> CallError:
-    status = response.status
-    retryable = status in (408, 429) or status >= 500
-    return CallError(
-        f"http_{status}",
-        f"The backend answered {status} {responses.get(status, '')}".rstrip() + ".",
-        _delivery(status),
-        retryable=retryable,
-        retry_after_ms=_wait_ms(response.headers.get("Retry-After", "")) if retryable else None,
-    )
-
-
-def _delivery(status: int) -> Delivery:
-    if 400 <= status < 500:
-        return Delivery.REFUSED
-    return Delivery.UNKNOWN if status in (502, 504) else Delivery.ANSWERED
 
 
 def _wait_ms(retry_after: str) -> int | None:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote, urlencode
@@ -84,8 +84,12 @@ class Client:
         query: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
+        on_line: Callable[[bytes], None] | None = None,
     ) -> Reply:
-        """Each part of `path` is one segment below /v1."""
+        """Each part of `path` is one segment below /v1.
+
+        `on_line` is given each line of a JSON Lines answer as it comes. The body is then the last.
+        """
         import http.client
         import urllib.request
 
@@ -103,7 +107,12 @@ class Client:
         try:
             request = urllib.request.Request(url, body, sent, method=method)
             with opener.open(request, timeout=_SILENCE_S) as reply:
-                return Reply(reply.status, reply.headers, reply.read())
+                if not (on_line and reply.headers.get_content_type() == "application/jsonl"):
+                    return Reply(reply.status, reply.headers, reply.read())
+                line = b""
+                for line in reply:
+                    on_line(line)
+                return Reply(reply.status, reply.headers, line)
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise self._unanswered(error) from None
 
