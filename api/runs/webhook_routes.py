@@ -20,7 +20,7 @@ router = APIRouter(prefix="/v1/webhooks", tags=["runs"])
     dependencies=[PUBLIC],
     status_code=202,
     response_model=RunState,
-    responses=problems(400, 401, 404, 409, 413, 415, 422, 503),
+    responses=problems(400, 401, 404, 409, 413, 415, 422, 429, 503),
     openapi_extra={"requestBody": {"content": {"application/json": {"schema": {}}}}},
 )
 async def receive_webhook(webhook: str, request: Request, using: Using) -> Response:
@@ -35,4 +35,6 @@ async def receive_webhook(webhook: str, request: Request, using: Using) -> Respo
     submission = starting.Submission(
         hook.flow, None, f"webhook:{webhook}", parse_json(body), request.headers, no_query
     )
-    return answers.still_running((await starting.start(using, submission, key)).request_id)
+    async with using.admission.turn():
+        run = await starting.start(using, submission, key)
+    return answers.still_running(run.request_id)
