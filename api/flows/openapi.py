@@ -50,7 +50,10 @@ def describe_flow(api: Document, plan: Plan, version: int, is_pinned: bool) -> D
 
 def _start(api: Document, plan: Plan, nodes: list[Node]) -> Document:
     start: Document = deepcopy(api["paths"][_START]["post"])
-    common = {it["name"].lower(): it for it in start["parameters"] if it["in"] == "header"}
+    # As plain text, since some generators leave out an operation with a list in a header.
+    common = {
+        it["name"]: it | {"schema": _TEXT} for it in start["parameters"] if it["in"] == "header"
+    }
     read = [("header", name) for name in plan.headers if name not in common]
     read += [("query", name) for name in dict.fromkeys(_query_names(plan, nodes))]
     body = {_JSON: {"schema": {"$ref": f"{PREFIX}Input"}}}
