@@ -24,11 +24,13 @@ _WITH_STATUS = select(FiringRow, RunRow.status).outerjoin(
 )
 
 
+def note_if_new(session: Session, name: str, due_at: datetime) -> FiringRow | None:
+    store.locked(session, name)
+    return None if session.get(FiringRow, (name, due_at)) else note(session, name, due_at)
+
+
 def note(session: Session, name: str, due_at: datetime, actor: str | None = None) -> FiringRow:
-    """Gives the firing that is known already, if there is one."""
     schedule = store.locked(session, name)
-    if known := session.get(FiringRow, (name, due_at)):
-        return known
     _forget_old(session, name)
     row = FiringRow(
         schedule=name,

@@ -47,7 +47,7 @@ class Alarms:
         try:
             if await self._fire(name, stamp, datetime.fromisoformat(due_at).astimezone(UTC)):
                 return
-            why = "It waits for the last run to end."
+            why = "It waits for its turn."
         except (ApiError, *OUTAGES) as error:
             why = as_api_error(error).details.detail
         raise ApplicationError(why, category=ApplicationErrorCategory.BENIGN)
@@ -62,7 +62,9 @@ class Alarms:
         if firing is None:
             if not clock.is_due(schedule, stamp, due_at):
                 return True
-            firing = await database.write(lambda session: firings.note(session, name, due_at))
+            firing = await database.write(lambda it: firings.note_if_new(it, name, due_at))
+            if firing is None:
+                return False
             if firing.outcome == FiringOutcome.MISSED:
                 announce(self.using, schedule, FiringOutcome.MISSED, firing.detail)
         return await _Attempt(self.using, schedule, firing).make()

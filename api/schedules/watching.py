@@ -32,5 +32,5 @@ def _note_missed(session: Session, name: str) -> list[FiringRow]:
     since = max(row.changed_at, row.watched_until or row.changed_at)
     row.watched_until = until = datetime.now(UTC) - timedelta(milliseconds=row.catch_up_ms)
     due = takewhile(lambda time: time < until, row.timing.after(since))
-    unseen = (time for time in due if session.get(FiringRow, (name, time)) is None)
-    return [firings.note(session, name, time) for time in islice(unseen, firings.KEPT)]
+    noted = (firings.note_if_new(session, name, time) for time in due)
+    return list(islice(filter(None, noted), firings.KEPT))
