@@ -1,12 +1,21 @@
 /** Every page. The server has one address for them all, and the query says which is meant. */
 
-import { Activity, type LucideIcon, ScrollText, Siren, Workflow } from "lucide-react";
+import {
+  Activity,
+  CalendarClock,
+  type LucideIcon,
+  ScrollText,
+  Siren,
+  Workflow,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { EditorPage } from "../editor/EditorPage";
 import { FlowsPage } from "../flows/FlowsPage";
 import { AuditPage } from "../log/AuditPage";
 import { RunsPage } from "../log/RunsPage";
 import { RunPage } from "../run/RunPage";
+import { SchedulePage } from "../schedules/SchedulePage";
+import { SchedulesPage } from "../schedules/SchedulesPage";
 import { TriagePage } from "../triage/TriagePage";
 import { Empty } from "../ui/states";
 import { Link, to } from "./location";
@@ -22,6 +31,7 @@ export interface Section {
 export const SECTIONS: Section[] = [
   { name: "flows", title: "Flows", icon: Workflow, Page: FlowsPage },
   { name: "runs", title: "Runs", icon: Activity, Page: RunsPage },
+  { name: "schedules", title: "Schedules", icon: CalendarClock, Page: SchedulesPage },
   { name: "triage", title: "Triage", icon: Siren, Page: TriagePage },
   { name: "audit", title: "Audit log", icon: ScrollText, Page: AuditPage },
 ];
@@ -31,6 +41,11 @@ const DETAILS = [
   { parameter: "replay", section: "runs", page: (id: string) => <RunPage id={id} mode="replay" /> },
   { parameter: "run", section: "runs", page: (id: string) => <RunPage id={id} mode="live" /> },
   { parameter: "edit", section: "flows", page: (name: string) => <EditorPage name={name} /> },
+  {
+    parameter: "schedule",
+    section: "schedules",
+    page: (name: string) => <SchedulePage name={name} />,
+  },
 ];
 
 /** A page starts afresh whenever its `key` changes. */

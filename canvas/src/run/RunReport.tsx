@@ -1,15 +1,20 @@
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Trace } from "../api/types";
+import { CallbackBadge, useCallbackOf } from "../callbacks/CallbackBadge";
 import { JsonView } from "../json/JsonView";
 import { CopyButton } from "../ui/CopyButton";
 import { moment } from "../ui/format";
 import { Note } from "../ui/Note";
 import { Loaded } from "../ui/states";
-import { useRunResult } from "./useRun";
+import { overlayQuery, useRunResult } from "./useRun";
 
 export function RunReport({ trace, onSelect }: { trace: Trace; onSelect(id: string): void }) {
   const result = useRunResult(trace);
   const { error, skipped_slots: skipped = [] } = trace;
+  const definition = useQuery(overlayQuery(trace.request_id)).data?.definition;
+  const isOwed = trace.status !== "running" && Boolean(definition?.callback);
+  const callback = useCallbackOf(trace.request_id, isOwed);
   const culprit = error?.node_id;
   return (
     <div className="panel-section stack">
@@ -31,6 +36,12 @@ export function RunReport({ trace, onSelect }: { trace: Trace; onSelect(id: stri
         </Fact>
         <Fact name="Started">{moment(trace.started_at)}</Fact>
         {trace.business_key && <Fact name="Business key">{trace.business_key}</Fact>}
+        {callback && (
+          <Fact name="Callback">
+            <CallbackBadge callback={callback} />{" "}
+            <span className="clipped">{callback.adapter}</span>
+          </Fact>
+        )}
       </dl>
       <Loaded query={result} what="the result">
         {({ response_status: status, result: body, erased }) =>

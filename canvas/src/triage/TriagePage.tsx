@@ -5,6 +5,7 @@ import { get } from "../api/client";
 import { flowsQuery } from "../api/queries";
 import type { FailureGroup } from "../api/types";
 import { Link, to } from "../app/location";
+import { Undelivered } from "../callbacks/Undelivered";
 import { PauseButton, PausedBadge } from "../flows/Pause";
 import { Button } from "../ui/Button";
 import { moment } from "../ui/format";
@@ -59,6 +60,7 @@ export function TriagePage() {
             )
           }
         </Loaded>
+        <Undelivered />
         <Stalls />
       </div>
       {resuming && <ResumeDialog group={resuming} onClose={close} />}
