@@ -16,6 +16,7 @@ const COLUMNS: Column<RunSummary>[] = [
     className: "end",
     cell: (run) => (run.status === "running" ? "" : duration(run.total_ms)),
   },
+  { title: "By", className: "muted", cell: (run) => run.caller },
   REQUEST,
   REPLAY,
 ];
