@@ -80,9 +80,10 @@ groups:
         annotations:
           summary: "The audit log has not been sealed to its end for five minutes."
 
-      - alert: TracewalkIsDown
+      # Only `serve` has this metric, so a live worker does not keep the alert quiet.
+      - alert: ApiIsDown
         expr: absent(tracewalk_archived_runs_total)
         for: 5m
         labels: {severity: page}
         annotations:
-          summary: "Prometheus can reach no Tracewalk process."
+          summary: "Prometheus can reach no `tracewalk serve`, and only that archives runs."
