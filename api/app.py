@@ -13,7 +13,7 @@ from api.audit import routes as audit
 from api.callbacks import routes as callbacks
 from api.canvas import serve_canvas
 from api.errors import ProblemDetails, handle_errors
-from api.flows import drafts
+from api.flows import contracts, drafts
 from api.flows import routes as flows
 from api.loopback import LoopbackOnly
 from api.resumes import routes as resumes
@@ -22,6 +22,7 @@ from api.schedules import routes as schedules
 from api.services import Services
 from api.signals import routes as signals
 from api.triage import routes as triage
+from api.trials import routes as trials
 
 
 class _App(FastAPI):
@@ -61,7 +62,9 @@ def create_app(services: Services | None) -> FastAPI:
         schedules,
         callbacks,
         flows,
+        contracts,
         drafts,
+        trials,
         audit,
         access,
         codec,

@@ -7,6 +7,7 @@ import typer
 
 from tracewalk.cli import (
     audit,
+    backtest,
     callbacks,
     flows,
     keys,
@@ -17,6 +18,7 @@ from tracewalk.cli import (
     servers,
     signals,
     temporal,
+    testing,
 )
 from tracewalk.cli.output import printable_lines
 from tracewalk.errors import CommandError
@@ -30,6 +32,8 @@ app = typer.Typer(
 for commands in (
     servers,
     flows,
+    testing,
+    backtest,
     runs,
     listing,
     resuming,
