@@ -81,18 +81,19 @@ def _responses(usual: Document, nodes: list[Node]) -> Document:
             own = {name: {"schema": _TEXT} for name in node.headers if not _is_media_type(name)}
             response["headers"] = response.get("headers", {}) | run_headers | own
             if is_body_allowed_for_status_code(node.status):
-                _add_body(response.setdefault("content", {}), node)
+                response["content"] = _with_body(response.get("content", {}), node)
     return dict(sorted(responses.items()))
 
 
-def _add_body(content: Document, node: Response) -> None:
+def _with_body(content: Document, node: Response) -> Document:
+    """Its own comes first, since some generators parse every body as the first kind."""
     written = next((it for name, it in node.headers.items() if _is_media_type(name)), None)
     media_type = _JSON if written is None else "*/*" if written.expressions else written.source
     schema = {"$ref": f"{PREFIX}Output"} if node.status < 300 else {}
     other = content.get(media_type, {}).get("schema", schema)
     if other != schema and schema not in other.get("anyOf", ()):
         other = {"anyOf": [other, schema]}
-    content[media_type] = {"schema": other}
+    return {media_type: {}} | content | {media_type: {"schema": other}}
 
 
 def _is_media_type(header: str) -> bool:
