@@ -12,8 +12,9 @@ from api.errors import problems
 from api.flows.schemas import Validation
 from api.services import Using
 from dagdefs import limits
-from dagdefs.catalog import Catalog, describe_catalog
+from dagdefs.catalog import Catalog, Schema, describe_catalog
 from dagdefs.errors import InvalidDefinition
+from dagdefs.file_schema import flow_file_schema
 from dagdefs.nodes.contract import Adapters
 from dagdefs.reading import read_document
 from dagdefs.registry import REGISTRY
@@ -46,6 +47,12 @@ def get_catalog(using: Using) -> Catalog:
     return describe_catalog(REGISTRY, using.adapters)
 
 
+@router.get("/flow.schema.json")
+def get_flow_schema(using: Using) -> Schema:
+    """A JSON Schema for flow files, with this server's node types and adapters."""
+    return flow_file_schema(REGISTRY, using.adapters)
+
+
 @router.post("/validate", responses=problems(413), openapi_extra=FLOW_FILE)
 async def validate_flow(request: Request, using: Using) -> Validation:
     """What a publish would say of this JSON or YAML."""
@@ -71,7 +78,7 @@ def _validate(source: bytes, adapters: Adapters) -> Validation:
     except InvalidDefinition as error:
         return Validation(problems=list(error.problems), warnings=[], definition=_as_json(source))
     definition = plan.definition.as_written()
-    return Validation(problems=[], warnings=warnings_about(plan), definition=definition)
+    return Validation(problems=[], warnings=warnings_about(plan, source), definition=definition)
 
 
 def _as_json(source: bytes) -> Json:

@@ -1,10 +1,12 @@
 """examples/plugin, built and installed as any package is."""
 
 import ast
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema_rs
 import pytest
 
 from tests.flows import flow, node, transform
@@ -93,6 +95,13 @@ async def test_it_is_in_the_catalog(api):
     assert rollout["ports"] == {"new": "any", "old": "any"}
     assert rollout["fields"]["properties"]["percent"]["description"].startswith("The share")
     assert table["args"]["required"] == ["key"]
+
+
+async def test_it_is_in_the_schema_for_flow_files(api, installed):
+    schema = json.loads((await tracewalk("schema", env=installed)).stdout)
+    assert await api.get("/v1/flow.schema.json") == schema
+    files = taxed(), taxed(percent="half"), taxed(key="DE", row=1)
+    assert [jsonschema_rs.is_valid(schema, it) for it in files] == [True, False, False]
 
 
 @pytest.mark.parametrize("mode", ["standard", "express"])
