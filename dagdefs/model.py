@@ -7,12 +7,19 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 T = TypeVar("T")
 
 
+def _note_bindings(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """Tells an editor which local names the templates under a field can read."""
+    for field, names in getattr(model, "bindings", {}).items():
+        schema["properties"][field]["x-locals"] = list(names)
+
+
 class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
+        json_schema_extra=_note_bindings,
         serialize_by_alias=True,
         use_attribute_docstrings=True,
     )

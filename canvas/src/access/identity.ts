@@ -1,8 +1,9 @@
 /** Who is signed in. The session is a cookie that no script can read, so the server is asked. */
 
-import { queryOptions } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { get, hasStatus, onUnauthorized, send, urlOf } from "../api/client";
 import { queryClient } from "../api/queries";
+import type { Permission } from "../api/types";
 
 /** Null if nobody is. */
 export const identityQuery = queryOptions({
@@ -10,6 +11,12 @@ export const identityQuery = queryOptions({
   queryFn: () =>
     get("/v1/auth/me").catch((error) => (hasStatus(error, 401) ? null : Promise.reject(error))),
 });
+
+/** Only to say so beforehand. The server decides. */
+export function useMay(...anyOf: Permission[]): boolean {
+  const who = useQuery({ ...identityQuery, refetchOnMount: false }).data;
+  return anyOf.some((permission) => who?.permissions.includes(permission));
+}
 
 export const methodsQuery = queryOptions({
   queryKey: ["sign-in methods"],

@@ -6,8 +6,9 @@ const address = (query: Record<string, string>) => `/?${new URLSearchParams(quer
 export const to = {
   page: (page: string, query: Record<string, string> = {}) => address({ page, ...query }),
   editor: (name: string) => address({ edit: name }),
-  live: (requestId: string) => address({ run: requestId }),
-  replay: (requestId: string) => address({ replay: requestId }),
+  live: (requestId: string, node?: string) => address({ run: requestId, ...(node && { node }) }),
+  replay: (requestId: string, node?: string) =>
+    address({ replay: requestId, ...(node && { node }) }),
 };
 
 const useSearch = create(() => location.search);

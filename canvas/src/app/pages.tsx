@@ -6,6 +6,7 @@ import {
   type LucideIcon,
   ScrollText,
   Siren,
+  Stamp,
   Workflow,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -16,6 +17,7 @@ import { RunsPage } from "../log/RunsPage";
 import { RunPage } from "../run/RunPage";
 import { SchedulePage } from "../schedules/SchedulePage";
 import { SchedulesPage } from "../schedules/SchedulesPage";
+import { ApprovalsPage } from "../signals/ApprovalsPage";
 import { TriagePage } from "../triage/TriagePage";
 import { Empty } from "../ui/states";
 import { Link, to } from "./location";
@@ -31,6 +33,7 @@ export interface Section {
 export const SECTIONS: Section[] = [
   { name: "flows", title: "Flows", icon: Workflow, Page: FlowsPage },
   { name: "runs", title: "Runs", icon: Activity, Page: RunsPage },
+  { name: "approvals", title: "Approvals", icon: Stamp, Page: ApprovalsPage },
   { name: "schedules", title: "Schedules", icon: CalendarClock, Page: SchedulesPage },
   { name: "triage", title: "Triage", icon: Siren, Page: TriagePage },
   { name: "audit", title: "Audit log", icon: ScrollText, Page: AuditPage },

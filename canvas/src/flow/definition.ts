@@ -63,9 +63,18 @@ export function titleOf(node: FlowNode): string {
   return textOf(node.label) || node.id;
 }
 
+export function isWait({ type }: { type: string }): boolean {
+  return type === "wait.signal";
+}
+
+/** Its `name`, if it is given one, is its key. */
+export function takesName(node: FlowNode): boolean {
+  return node.type === "slot" || isWait(node);
+}
+
 /** What a merge, `deps` and `slot_result:` call the node's output. */
 export function keyOf(node: FlowNode): string {
-  return (node.type === "slot" && textOf(node.name)) || node.id;
+  return (takesName(node) && textOf(node.name)) || node.id;
 }
 
 export function positionOf({ position }: FlowNode): Point | undefined {

@@ -23,6 +23,23 @@ test("a renamed case keeps its connections, and a moved or removed one takes no 
   expect(ports("us")).toEqual(["eu", "us"]);
 });
 
+test("a wait that becomes an approval changes its ports, and keeps its connections", () => {
+  const event = { id: "w", type: "wait.signal" };
+  const approval = { ...event, approval: true };
+  expect([...TYPES.ports(event).keys()]).toEqual(["out", "timeout"]);
+  expect([...TYPES.ports(approval).keys()]).toEqual(["approved", "rejected", "timeout"]);
+  const before = flow(["w -> a", "w.timeout -> b"], { w: event });
+  const after = updateNode(before, approval);
+  expect(after.connections.map((it) => it.port)).toEqual(["approved", "timeout"]);
+  expect(updateNode(after, event)).toEqual(before);
+});
+
+test("a pasted wait listens for a signal of its own", () => {
+  const definition = flow([], { w: { type: "wait.signal", name: "paid" } });
+  const { nodes } = insert(definition, definition).definition;
+  expect(nodes.map(({ name }) => name)).toEqual(["paid", "paid_2"]);
+});
+
 test("removing a node takes its connections, and leaves the rest in order", () => {
   const left = remove(flow(["c -> m", "a -> m", "b -> m", "x -> m"]), selecting(["a"], [3]));
   expect(left.connections.map(({ from }) => from)).toEqual(["c", "b"]);

@@ -5,13 +5,15 @@ import {
   type Connection,
   type Definition,
   type FlowNode,
+  isWait,
   keyOf,
+  OUT,
   type Point,
   portOf,
   positionOf,
   withGraph,
 } from "./definition";
-import { casePorts } from "./nodeTypes";
+import { APPROVED, casePorts, FOR_EACH } from "./nodeTypes";
 
 /** Connections have no ids, so they are known by their place in the definition. */
 export interface Selection {
@@ -38,15 +40,16 @@ export function freeName(wanted: string, taken: ReadonlySet<string>): string {
 }
 
 export function newNode(definition: Definition, type: string, position: Point): FlowNode {
-  const word = type.replace(/^(router|util)\./, "").replace(/\W|^(?=\d)/g, "_");
-  return { id: freeName(word, namesIn(definition)), type, position };
+  const word = type.replace(/^(router|util|flow|wait)\./, "").replace(/\W|^(?=\d)/g, "_");
+  const node = { id: freeName(word, namesIn(definition)), type, position };
+  return type === FOR_EACH ? { ...node, call: {} } : node;
 }
 
 export function addNode(definition: Definition, node: FlowNode): Definition {
   return withGraph(definition, [...definition.nodes, node]);
 }
 
-/** For any change but to its id or name. A renamed case keeps the connections of its port. */
+/** For any change but to its id or name. A renamed port keeps its connections. */
 export function updateNode(definition: Definition, node: FlowNode): Definition {
   const before = definition.nodes.find(({ id }) => id === node.id);
   const [was, is] = (before && renamedPort(before, node)) ?? [];
@@ -54,16 +57,22 @@ export function updateNode(definition: Definition, node: FlowNode): Definition {
     definition,
     definition.nodes.map((other) => (other === before ? node : other)),
     definition.connections.map((it) =>
-      it.from === node.id && portOf(it) === was ? withField(it, "port", is) : it,
+      it.from === node.id && portOf(it) === was
+        ? withField(it, "port", is === OUT ? undefined : is)
+        : it,
     ),
   );
 }
 
 function renamedPort(before: FlowNode, after: FlowNode): [string, string] | undefined {
-  const [old, current] = [casePorts(before), casePorts(after)];
+  const [old, current] = [changeablePorts(before), changeablePorts(after)];
   const index = old.findIndex((port) => !current.includes(port));
   const [was, is] = [old[index], current[index]];
   return was && is && old.length === current.length ? [was, is] : undefined;
+}
+
+function changeablePorts(node: FlowNode): string[] {
+  return isWait(node) ? [node.approval ? APPROVED : OUT] : casePorts(node);
 }
 
 export function moveNodes(definition: Definition, to: ReadonlyMap<string, Point>): Definition {

@@ -1,7 +1,14 @@
 /** Copy and paste. A fragment is a definition too: some nodes, and the connections among them. */
 
 import { withField } from "../json/value";
-import { type Definition, type FlowNode, keyOf, positionOf, withGraph } from "./definition";
+import {
+  type Definition,
+  type FlowNode,
+  keyOf,
+  positionOf,
+  takesName,
+  withGraph,
+} from "./definition";
 import { freeName, moveNodes, namesIn } from "./edits";
 import { renameNodes } from "./rename";
 
@@ -39,7 +46,7 @@ function freshNames(definition: Definition, fragment: Definition): Map<string, F
     fragment.nodes.map((node) => {
       const id = claim(node.id);
       const name = keyOf(node) === node.id ? id : claim(keyOf(node));
-      const named = node.type === "slot" && node.name ? withField(node, "name", name) : node;
+      const named = takesName(node) && node.name ? withField(node, "name", name) : node;
       return [node.id, withField(named, "id", id)];
     }),
   );

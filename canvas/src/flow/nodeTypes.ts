@@ -2,9 +2,13 @@
 
 import type { Catalog, NodeType } from "../api/types";
 import { isList, isObject } from "../json/value";
-import { type FlowNode, OUT, textOf } from "./definition";
+import { type FlowNode, isWait, OUT, textOf } from "./definition";
 
 const ANY_NAME = "*";
+export const APPROVED = "approved";
+export const FOR_EACH = "flow.foreach";
+/** Only a batch has these, so the catalog does not. */
+export const JOB = "flow.job";
 
 export class NodeTypes {
   private readonly byName: Map<string, NodeType>;
@@ -25,9 +29,12 @@ export class NodeTypes {
   /** The type of each output, by its name. `*` stands for the ports that the node's cases name. */
   ports(node: FlowNode): Map<string, string> {
     const declared = Object.entries(this.of(node)?.ports ?? { [OUT]: "any" });
+    declared.sort(([a], [b]) => Number(b === OUT) - Number(a === OUT));
     return new Map(
       declared.flatMap(([name, type]) =>
-        (name === ANY_NAME ? casePorts(node) : [name]).filter(Boolean).map((port) => [port, type]),
+        (name === ANY_NAME ? casePorts(node) : [name])
+          .filter((port) => port && !portsLacked(node).includes(port))
+          .map((port) => [port, type]),
       ),
     );
   }
@@ -37,6 +44,12 @@ export class NodeTypes {
     const kind = this.catalog.adapters.find(({ name }) => name === adapter)?.kind;
     return this.catalog.adapter_kinds.find((declared) => declared.kind === kind)?.args;
   }
+}
+
+/** The catalog lists the ports of both kinds of wait. */
+function portsLacked(node: FlowNode): string[] {
+  if (!isWait(node)) return [];
+  return node.approval ? [OUT] : [APPROVED, "rejected"];
 }
 
 export function casePorts(node: FlowNode): string[] {

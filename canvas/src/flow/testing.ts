@@ -39,6 +39,9 @@ export const TYPES = new NodeTypes({
     declare("merge"),
     declare("decision", { ports: { yes: "any", no: "any" } }),
     declare("router.switch", { ports: { "*": "any", default: "any" } }),
+    declare("wait.signal", {
+      ports: { approved: "object", rejected: "object", timeout: "any", out: "any" },
+    }),
     declare("template.string", { ports: { out: "string" } }),
     declare("acme.sum", { accepts: "array" }),
   ],

@@ -4,7 +4,7 @@ import { takesValue } from "../flow/summary";
 import { fieldOf, isList, isObject, type Json, type JsonObject, withField } from "../json/value";
 import { humanize } from "../ui/format";
 import { Segments } from "../ui/Segments";
-import { GroupField, ListField, MapField } from "./collections";
+import { GroupField, ListField, MapField, OptionalGroupField } from "./collections";
 import { type FieldProps, FormContext, useFormScope } from "./context";
 import { COMPARISON, COMPOUNDS, formOf, withForm } from "./predicate";
 import { ChoiceField, FlagField, JsonField, TextField } from "./scalars";
@@ -16,6 +16,8 @@ interface Props<T> {
   value: T;
   /** Fields that are shown elsewhere, or not at all. */
   omit?: readonly string[];
+  /** Beyond those that the schema requires. */
+  required?: readonly string[];
   onChange(value: T, field: string): void;
 }
 
@@ -35,7 +37,13 @@ const LABELS = new Map([
 
 const UNKNOWN: Schema = { description: "This field is not known here. Clear it to remove it." };
 
-export function Fields<T extends JsonObject>({ schema, value, omit = [], onChange }: Props<T>) {
+export function Fields<T extends JsonObject>({
+  schema,
+  value,
+  omit = [],
+  required = [],
+  onChange,
+}: Props<T>) {
   const scope = useFormScope();
   const properties = new Map(Object.entries(schema.properties ?? {}));
   const names = [...new Set([...namesShown(schema, value), ...Object.keys(value)])];
@@ -48,7 +56,7 @@ export function Fields<T extends JsonObject>({ schema, value, omit = [], onChang
       schema={inherit(name, resolve(properties.get(name) ?? UNKNOWN, scope.root), scope.dataSource)}
       value={fieldOf(value, name)}
       owner={value}
-      isRequired={schema.required?.includes(name)}
+      isRequired={schema.required?.includes(name) || required.includes(name)}
       onChange={(next) => onChange(withField(value, name, next), name)}
     />
   );
@@ -84,12 +92,20 @@ function namesShown(schema: Schema, value: JsonObject): string[] {
 }
 
 export function Field(props: FieldProps) {
-  const kind = kindOf(props.schema);
-  const Control = widgetFor(props) ?? controlFor(fits(kind, props.value) ? kind : "json");
-  return <Control {...props} />;
+  const scope = useFormScope();
+  const Control = widgetFor(props) ?? controlFor(props);
+  const locals = [...(scope.locals ?? []), ...(props.schema["x-locals"] ?? [])];
+  return (
+    <FormContext value={{ ...scope, locals }}>
+      <Control {...props} />
+    </FormContext>
+  );
 }
 
-function controlFor(kind: Kind) {
+function controlFor({ name, schema, value, owner, isRequired }: FieldProps) {
+  const kind = fits(kindOf(schema), value) ? kindOf(schema) : "json";
+  const isAlwaysThere = !owner || isRequired || isObject(schema.default) || name === "not";
+  if (kind === "group" && !isAlwaysThere) return OptionalGroupField;
   const scalars = { choice: ChoiceField, flag: FlagField, number: TextField, text: TextField };
   return { ...scalars, group: GroupField, map: MapField, list: ListField, json: JsonField }[kind];
 }

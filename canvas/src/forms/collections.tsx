@@ -9,7 +9,9 @@ import {
   isList,
   isObject,
   type Json,
+  type JsonObject,
   objectFrom,
+  sameJson,
   withField,
 } from "../json/value";
 import { IconButton } from "../ui/IconButton";
@@ -50,17 +52,50 @@ function AddButton({ to, onClick }: { to: string; onClick(): void }) {
   );
 }
 
-export function GroupField({ name, label, schema, value, isRequired, onChange }: FieldProps) {
+export function GroupField(props: FieldProps & { help?: string }) {
+  const { name, label, help, schema, value, isRequired, onChange } = props;
   const keepsEmpty = isRequired || name === "not";
   return (
-    <Group label={label}>
+    <Group label={label} help={help}>
       <div className="nested">
         <Fields
           schema={schema}
-          value={isObject(value) ? value : {}}
+          value={isObject(value) ? value : ownDefaults(schema)}
           onChange={(next) => onChange(keepsEmpty || entriesOf(next).length ? next : undefined)}
         />
       </div>
+    </Group>
+  );
+}
+
+/** A group's default may differ from its fields', and is lost once any of them is set. */
+function ownDefaults({ default: usual, properties }: Schema): JsonObject {
+  const entries = isObject(usual) ? entriesOf(usual) : [];
+  return objectFrom(entries.filter(([key, it]) => !sameJson(it, properties?.[key]?.default)));
+}
+
+/** Its fields show once it has been added. */
+export function OptionalGroupField({ label, schema, value, onChange }: FieldProps) {
+  const isThere = isObject(value);
+  const Icon = isThere ? X : Plus;
+  const verb = isThere ? "Remove" : "Add";
+  const toggle = (
+    <button
+      type="button"
+      className="link"
+      aria-label={`${verb} ${label}`}
+      onClick={() => onChange(isThere ? undefined : {})}
+    >
+      <Icon size={13} /> {verb}
+    </button>
+  );
+  return (
+    <Group label={label} help={schema.description} action={toggle}>
+      {isThere && (
+        <div className="nested">
+          <Fields schema={schema} value={value} onChange={(next) => onChange(next)} />
+        </div>
+      )}
     </Group>
   );
 }

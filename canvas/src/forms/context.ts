@@ -9,6 +9,10 @@ export interface FormScope {
   types?: NodeTypes;
   /** The keys of the nodes above the one that is edited. */
   slots?: readonly string[];
+  /** The flow that is edited. */
+  flow?: string;
+  /** The names that templates can read here and not everywhere, such as `item`. */
+  locals?: readonly string[];
   /** That of the predicate around these fields. */
   dataSource?: Json;
 }

@@ -3,16 +3,24 @@
 import { useId } from "react";
 import { textOf } from "../flow/definition";
 import { type Json, sameJson, typeOf } from "../json/value";
+import { duration } from "../ui/format";
 import { Sentence } from "../ui/Sentence";
-import type { FieldProps } from "./context";
+import { type FieldProps, useFormScope } from "./context";
 import { TypedInput } from "./inputs";
 import { Labelled } from "./Labelled";
 import { isBrokenJson, LOOSE, NUMBER, TEXT } from "./typing";
 
+function useTemplateExample(): string {
+  return `{{ ${useFormScope().locals?.findLast((name) => name !== "index") ?? "template"} }}`;
+}
+
 export function TextField({ name, label, schema, value, isRequired, onChange }: FieldProps) {
   const isNumber = schema.type !== "string";
   const isCode = schema["x-template"] || /path|query|key/.test(name);
-  const aside = schema["x-template"] && !isRequired ? "{{ template }}" : undefined;
+  const example = useTemplateExample();
+  const ms = name.endsWith("_ms") ? Number(value ?? schema.default) : 0;
+  const template = schema["x-template"] && !isRequired ? example : undefined;
+  const aside = ms >= 1000 ? duration(ms) : template;
   return (
     <Labelled label={label} help={schema.description} isRequired={isRequired} aside={aside}>
       {(control) => (
@@ -33,7 +41,10 @@ export function TextField({ name, label, schema, value, isRequired, onChange }: 
 
 export function JsonField({ label, schema, value, isRequired, onChange }: FieldProps) {
   const error = isBrokenJson(value) ? "This is not valid JSON, so it counts as text." : undefined;
-  const aside = value === undefined ? undefined : typeOf(value);
+  const isTemplate = schema["x-template"] && typeof value === "string" && value.includes("{{");
+  const aside = value === undefined ? undefined : isTemplate ? "template" : typeOf(value);
+  const example = useTemplateExample();
+  const hint = schema["x-template"] ? `Text, JSON or ${example}` : "JSON";
   return (
     <Labelled {...{ label, error, aside, isRequired }} help={schema.description}>
       {(control) => (
@@ -41,7 +52,7 @@ export function JsonField({ label, schema, value, isRequired, onChange }: FieldP
           {...control}
           className="mono"
           notation={LOOSE}
-          placeholder={schema["x-template"] ? "Text, JSON or {{ template }}" : "JSON"}
+          placeholder={LOOSE.show(schema.default ?? undefined) || hint}
           value={value}
           onChange={onChange}
         />

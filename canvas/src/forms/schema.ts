@@ -17,6 +17,7 @@ export interface Schema {
   additionalProperties?: Schema | boolean;
   items?: Schema;
   maxItems?: number;
+  "x-locals"?: string[];
   "x-template"?: "text" | "json";
   "x-widget"?: string;
 }

@@ -1,6 +1,10 @@
 /** Controls that know the product. A schema asks for one with `x-widget`. */
 
+import { useQuery } from "@tanstack/react-query";
+import { ArrowRight } from "lucide-react";
 import type { ComponentType } from "react";
+import { flowsQuery } from "../api/queries";
+import { Link, to } from "../app/location";
 import { textOf } from "../flow/definition";
 import { SLOT_SOURCE } from "../flow/rename";
 import { OPERATORS } from "../flow/summary";
@@ -11,10 +15,17 @@ import { NameInput } from "./inputs";
 import { Labelled } from "./Labelled";
 import { ChoiceField, JsonField } from "./scalars";
 
+const NAMES = new Intl.ListFormat("en-GB");
+
 export function widgetFor({ name, schema }: FieldProps): ComponentType<FieldProps> | undefined {
   if (name === "operator" && schema.enum) return OperatorField;
   if (name === "port" && schema.type === "string") return PortField;
-  const widgets = { adapter: AdapterField, args: ArgsField, data_source: DataSourceField };
+  const widgets = {
+    adapter: AdapterField,
+    args: ArgsField,
+    data_source: DataSourceField,
+    flow: FlowField,
+  };
   return new Map(Object.entries(widgets)).get(schema["x-widget"] ?? "");
 }
 
@@ -29,10 +40,33 @@ function ArgsField(props: FieldProps) {
   const scope = useFormScope();
   const root = scope.types?.argsOf(props.owner?.adapter);
   if (!root) return props.value === undefined ? null : <JsonField {...props} />;
+  const locals = NAMES.format((scope.locals ?? []).map((name) => `\`${name}\``));
+  const help = locals && `Templates here can also read ${locals}.`;
   return (
     <FormContext value={{ ...scope, root }}>
-      <GroupField {...props} label="Arguments" schema={root} />
+      <GroupField {...props} label="Arguments" help={help} schema={root} />
     </FormContext>
+  );
+}
+
+function FlowField(props: FieldProps) {
+  const own = useFormScope().flow;
+  const { data: flows, error } = useQuery(flowsQuery);
+  const options = (flows ?? []).filter((it) => !it.retired && it.name !== own).map((it) => it.name);
+  const describe = (name: string) =>
+    !flows || options.includes(name) ? name : `${name} (cannot be called)`;
+  const lack = flows && options.length === 0 ? "No other flow has been published." : undefined;
+  const description = error?.message ?? lack ?? props.schema.description;
+  const chosen = textOf(props.value);
+  return (
+    <div className="field">
+      <ChoiceField {...props} schema={{ description }} options={options} describe={describe} />
+      {options.includes(chosen) && (
+        <Link className="link" href={to.editor(chosen)}>
+          Open {chosen} <ArrowRight size={12} />
+        </Link>
+      )}
+    </div>
   );
 }
 

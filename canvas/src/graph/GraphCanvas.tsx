@@ -124,7 +124,11 @@ export function GraphCanvas(props: Props) {
         onMoveStart={() => setMoving(true)}
         onMoveEnd={() => setMoving(false)}
         onlyRenderVisibleElements={isLarge}
-        onInit={(view) => view.fitView(FIT).then(() => setFitted(true))}
+        onInit={async (view) => {
+          await view.fitView(FIT);
+          setFitted(true);
+          reveal([...selection.nodes]);
+        }}
         minZoom={0.01}
         maxZoom={2}
         fitView

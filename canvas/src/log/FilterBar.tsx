@@ -35,14 +35,16 @@ export function FilterBar({ filters, chosen, onChange }: Props) {
           </Labelled>
         ))}
       <div className="row">
-        <Button
-          look="quiet"
-          icon={SlidersHorizontal}
-          aria-expanded={showsAll}
-          onClick={() => showAll(!showsAll)}
-        >
-          {showsAll ? "Fewer" : "More"}
-        </Button>
+        {filters.some(({ isCommon }) => !isCommon) && (
+          <Button
+            look="quiet"
+            icon={SlidersHorizontal}
+            aria-expanded={showsAll}
+            onClick={() => showAll(!showsAll)}
+          >
+            {showsAll ? "Fewer" : "More"}
+          </Button>
+        )}
         {Object.keys(chosen).length > 0 && (
           <Button look="quiet" onClick={() => onChange({})}>
             Clear

@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { RotateCw, SearchX } from "lucide-react";
-import { useMemo } from "react";
+import { type ReactNode, useMemo } from "react";
 import { navigate, to, useAddressQuery } from "../app/location";
 import { Button } from "../ui/Button";
 import { Note } from "../ui/Note";
@@ -18,10 +18,13 @@ interface Props<Row> {
   title: string;
   /** What it lists, in the plural. */
   noun: string;
+  whenEmpty?: string;
   filters: readonly Filter[];
   columns: readonly Column<Row>[];
   keyOf(row: Row): string | number;
   fetchPage(query: URLSearchParams): Promise<{ rows: Row[]; cursor: string | null }>;
+  /** Shown above the list. */
+  children?: ReactNode;
 }
 
 /** A filtered list that the server pages by cursor, newest first. */
@@ -29,10 +32,12 @@ export function LogPage<Row>({
   page,
   title,
   noun,
+  whenEmpty = `There are no ${noun} yet`,
   filters,
   columns,
   keyOf,
   fetchPage,
+  children,
 }: Props<Row>) {
   const address = useAddressQuery();
   const chosen = useMemo(() => chosenIn(address, filters), [address, filters]);
@@ -49,7 +54,7 @@ export function LogPage<Row>({
     if (rows.length) return <Table label={title} columns={columns} rows={rows} keyOf={keyOf} />;
     if (Object.keys(asked).length)
       return <Empty icon={SearchX} title={`No ${noun} match these filters`} />;
-    return <Empty title={`There are no ${noun} yet`} />;
+    return <Empty title={whenEmpty} />;
   };
   return (
     <>
@@ -65,6 +70,7 @@ export function LogPage<Row>({
           chosen={chosen}
           onChange={(next) => navigate(to.page(page, next), "replaceState")}
         />
+        {children}
         {list.data && list.error && <Note tone="red">{list.error.message}</Note>}
         <Loaded query={list} what={`the ${noun}`}>
           {({ pages }) => table(pages.flatMap(({ rows }) => rows))}

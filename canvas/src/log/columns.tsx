@@ -1,22 +1,23 @@
 /** The columns that runs and audit events share. */
 
-import { History, Radio } from "lucide-react";
+import { CornerLeftUp, History, Radio } from "lucide-react";
 import type { AuditEvent, RunSummary } from "../api/types";
 import { Link, to } from "../app/location";
 import { TEXT } from "../forms/typing";
 import type { Json } from "../json/value";
+import { storedFlow } from "../run/lineage";
 import { humanize } from "../ui/format";
 import { StatusBadge } from "../ui/status";
 import type { Column } from "../ui/Table";
 
 type Shared = Column<RunSummary | AuditEvent>;
 
-export const FLOW: Shared = {
+export const FLOW: Column<Pick<AuditEvent, "flow" | "version">> = {
   title: "Flow",
   cell: ({ flow, version }) =>
     flow && (
       <>
-        <Link className="name" href={to.editor(flow)}>
+        <Link className="name" href={to.editor(storedFlow(flow))}>
           {flow}
         </Link>{" "}
         {version && <span className="muted">v{version}</span>}
@@ -42,7 +43,19 @@ export const ABOUT: Shared = {
       "resumed_by" in row && "Resumed",
     ];
     const text = [business_key, failure, ...links, ...facts].filter(Boolean).join(" · ");
-    return text ? <span title={text}>{text}</span> : <span className="muted">–</span>;
+    const parent = "parent_id" in row && row.parent_id;
+    if (!text && !parent) return <span className="muted">–</span>;
+    return (
+      <span title={text}>
+        {parent && (
+          <Link className="link" href={to.replay(parent)}>
+            <CornerLeftUp size={12} /> Parent run
+          </Link>
+        )}
+        {parent && text && " · "}
+        {text}
+      </span>
+    );
   },
 };
 

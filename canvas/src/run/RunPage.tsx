@@ -5,7 +5,7 @@ import { useMemo, useState } from "react";
 import { hasStatus } from "../api/client";
 import { catalogQuery } from "../api/queries";
 import type { Trace } from "../api/types";
-import { Link, to } from "../app/location";
+import { Link, to, useAddressQuery } from "../app/location";
 import { type Definition, positionOf } from "../flow/definition";
 import { NOTHING, selecting } from "../flow/edits";
 import type { NodeTypes } from "../flow/nodeTypes";
@@ -13,10 +13,14 @@ import { GraphCanvas } from "../graph/GraphCanvas";
 import { useCamera } from "../graph/useCamera";
 import { ViewControls } from "../graph/ViewControls";
 import { arranged, type Layout } from "../layout/positions";
+import { asSheet, JOBS_IN_A_ROW } from "../layout/sheet";
+import { WaitBanners } from "../signals/WaitBanners";
 import { Empty, Loaded } from "../ui/states";
 import { useShortcuts } from "../ui/useShortcuts";
+import { kindOfRun } from "./lineage";
 import { NodeReport } from "./NodeReport";
 import { overlayOf } from "./overlay";
+import { ParentLink } from "./ParentLink";
 import { PlaybackBar } from "./PlaybackBar";
 import { ResumeLinks } from "./ResumeLinks";
 import { type Mode, RunHeader } from "./RunHeader";
@@ -70,12 +74,14 @@ function RunView({ first, definition, types, mode }: Props) {
   const [layout, setLayout] = useState<Layout | undefined>(
     definition.nodes.some(positionOf) ? undefined : "layered",
   );
-  const drawn = useMemo(
-    () => (layout ? arranged(definition, types, layout) : definition),
-    [definition, types, layout],
-  );
+  const isSheet = kindOfRun(trace.flow) !== "flow" && definition.nodes.length > JOBS_IN_A_ROW + 1;
+  const drawn = useMemo(() => {
+    if (isSheet && layout === "layered") return asSheet(definition);
+    return layout ? arranged(definition, types, layout) : definition;
+  }, [definition, types, layout, isSheet]);
 
-  const [selection, setSelection] = useState(NOTHING);
+  const linked = useAddressQuery().get("node");
+  const [selection, setSelection] = useState(linked ? selecting([linked]) : NOTHING);
   const selected = trace.nodes.find(({ node_id }) => selection.nodes.has(node_id));
   const { reveal } = useCamera();
   const select = (id: string) => {
@@ -88,7 +94,9 @@ function RunView({ first, definition, types, mode }: Props) {
   return (
     <>
       <RunHeader trace={trace} definition={definition} mode={mode} />
+      <ParentLink trace={trace} />
       <ResumeLinks trace={trace} />
+      <WaitBanners trace={trace} definition={definition} isReplay={mode === "replay"} />
       {!isConnected && (
         <div className="banner" data-tone="amber" role="status">
           <WifiOff size={15} />

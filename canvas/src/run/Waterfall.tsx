@@ -19,6 +19,8 @@ interface Props {
   onSelect(id: string): void;
 }
 
+const scrollTo = (row: HTMLElement | null) => void row?.scrollIntoView({ block: "nearest" });
+
 export function Waterfall({ trace, definition, timeline, nodes, step, selected, onSelect }: Props) {
   const critical = useMemo(
     () => new Set(trace.status === "running" ? [] : criticalPath(trace, definition, timeline)),
@@ -37,6 +39,7 @@ export function Waterfall({ trace, definition, timeline, nodes, step, selected, 
         <button
           type="button"
           aria-label={`${id}: ${STATUSES[status].word}${critical.has(id) ? ", on the critical path" : ""}`}
+          ref={id === selected ? scrollTo : undefined}
           aria-pressed={id === selected}
           data-tone={STATUSES[status].tone}
           data-status={status}

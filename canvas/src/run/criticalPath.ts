@@ -31,7 +31,7 @@ export function hasOutput({ status }: NodeTrace): boolean {
 }
 
 function isCall(node: NodeTrace): boolean {
-  return Boolean(node.attempts?.length);
+  return Boolean(node.attempts?.length || node.sub_runs?.length);
 }
 
 /** By default a call waits for every call of earlier layers, connected to it or not. */

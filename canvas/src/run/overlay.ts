@@ -1,7 +1,7 @@
 /** How a trace colours the graph. Live view and replay share it. */
 
 import type { NodeTrace, Trace } from "../api/types";
-import { type Connection, type Definition, portOf } from "../flow/definition";
+import { type Connection, type Definition, isWait, portOf } from "../flow/definition";
 import type { EdgeMark, Marks, NodeMark } from "../graph/marks";
 import { duration } from "../ui/format";
 import type { Status } from "../ui/status";
@@ -28,6 +28,7 @@ export function triesOf(node: NodeTrace): number {
 
 export function statusOf(node: NodeTrace | undefined): Status {
   if (!node) return "pending";
+  if (node.status === "running" && isWait(node)) return "waiting";
   const last = node.attempts?.at(-1);
   const isRetrying = triesOf(node) > 1 && !last?.fallback;
   return node.status === "running" && isRetrying ? "retrying" : node.status;
@@ -40,7 +41,8 @@ function nodeMark(node: NodeTrace | undefined, branch: string | undefined): Node
   const took = node.duration_ms ? duration(node.duration_ms) : null;
   const note = hasFault ? node.reason : node.reused ? "reused" : took;
   const port = hasOutput(node) ? branch : undefined;
-  return { status, note: note ?? undefined, tries: triesOf(node), port };
+  const footnotes = { tries: triesOf(node), items: node.items, undoing: node.compensation?.status };
+  return { status, note: note ?? undefined, port, ...footnotes };
 }
 
 function edgeMark(

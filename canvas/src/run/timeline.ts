@@ -37,7 +37,10 @@ export function timelineOf(trace: Trace, definition: Definition): Timeline {
 
 /** Every node as it stood after `count` steps. One that had not started is left out. */
 export function nodesAfter({ steps }: Timeline, count: number): Map<string, NodeTrace> {
-  return new Map(steps.slice(0, count).map(({ node }) => [node.node_id, node]));
+  // Nothing is undone until every node has settled.
+  const asThen = (node: NodeTrace) =>
+    count < steps.length && node.compensation ? { ...node, compensation: undefined } : node;
+  return new Map(steps.slice(0, count).map(({ node }) => [node.node_id, asThen(node)]));
 }
 
 export function spanOf(timed: Attempt | NodeTrace, trace: Trace): Span | undefined {
@@ -73,6 +76,7 @@ function stepsOf(node: NodeTrace, { start, end }: Span, trace: Trace): Step[] {
   const running = (count: number): NodeTrace => ({
     ...{ node_id, type, layer, status: "running" },
     attempts: attempts.slice(0, count),
+    ...(node.status === "running" && { items: node.items }),
   });
   const retries = attempts.slice(1).map((attempt, index) => ({
     at: Math.min(end, Math.max(start, spanOf(attempt, trace)?.start ?? start)),

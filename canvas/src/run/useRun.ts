@@ -35,16 +35,21 @@ export function useLiveTrace(first: Trace) {
   return { trace, isConnected: isConnected || trace.status !== "running" };
 }
 
-export function useRunResult({ request_id, status }: Trace) {
-  return useQuery({
-    queryKey: ["runs", request_id, status],
+/** It is read again when `stage` changes. */
+export const runQuery = (request_id: string, stage: string) =>
+  queryOptions({
+    queryKey: ["runs", request_id, stage],
     queryFn: () => get("/v1/runs/{request_id}", { path: { request_id } }),
   });
+
+export function useRunResult({ request_id, status }: Trace) {
+  return useQuery(runQuery(request_id, status));
 }
 
-export function useNodeDetail({ request_id }: Trace, { node_id, status, attempts }: NodeTrace) {
+export function useNodeDetail({ request_id }: Trace, node: NodeTrace) {
+  const { node_id, status, attempts, compensation } = node;
   return useQuery({
-    queryKey: ["runs", request_id, "nodes", node_id, status, attempts?.length],
+    queryKey: ["runs", request_id, "nodes", node_id, status, attempts?.length, compensation],
     queryFn: () => get("/v1/runs/{request_id}/nodes/{node_id}", { path: { request_id, node_id } }),
   });
 }

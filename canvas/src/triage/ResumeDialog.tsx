@@ -7,6 +7,7 @@ import { versionsQuery } from "../api/queries";
 import type { FailureGroup, ResumeJob } from "../api/types";
 import { Link, to } from "../app/location";
 import { Labelled } from "../forms/Labelled";
+import { kindOfRun } from "../run/lineage";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { counted } from "../ui/format";
@@ -23,7 +24,8 @@ export function causeOf({ error_code, failed_node }: FailureGroup): string {
 
 export function ResumeDialog({ group, onClose }: { group: FailureGroup; onClose(): void }) {
   const [version, setVersion] = useState(group.version);
-  const versions = useQuery(versionsQuery(group.flow)).data ?? [group];
+  const isStored = kindOfRun(group.flow) === "flow";
+  const versions = useQuery({ ...versionsQuery(group.flow), enabled: isStored }).data ?? [group];
   const check = useQuery({
     queryKey: ["resume-check", group, version],
     queryFn: () => begin(group, version, true),

@@ -4,24 +4,29 @@ import {
   Ban,
   Check,
   CircleDashed,
+  CircleHelp,
   Contrast,
   CornerDownRight,
+  Hourglass,
   LoaderCircle,
   type LucideIcon,
   OctagonX,
   RotateCw,
   SkipForward,
   TimerOff,
+  TriangleAlert,
+  Undo2,
   X,
 } from "lucide-react";
-import type { NodeStatus, RunStatus } from "../api/types";
+import type { NodeStatus, RunStatus, Undoing } from "../api/types";
 
-export type Status = NodeStatus | RunStatus | "retrying";
+export type Status = NodeStatus | RunStatus | "retrying" | "waiting";
 
 export const STATUSES: Record<Status, { word: string; icon: LucideIcon; tone: string }> = {
   pending: { word: "Pending", icon: CircleDashed, tone: "grey" },
   running: { word: "Running", icon: LoaderCircle, tone: "blue" },
   retrying: { word: "Retrying", icon: RotateCw, tone: "violet" },
+  waiting: { word: "Waiting", icon: Hourglass, tone: "blue" },
   ok: { word: "OK", icon: Check, tone: "green" },
   fallback: { word: "Fallback", icon: CornerDownRight, tone: "amber" },
   partial: { word: "Partial", icon: Contrast, tone: "amber" },
@@ -45,6 +50,23 @@ export function StatusBadge({ status, note }: { status: Status; note?: string })
     <span className="badge" data-tone={tone}>
       <StatusIcon status={status} />
       {note ? `${word} · ${note}` : word}
+    </span>
+  );
+}
+
+const UNDOINGS: Record<Undoing, { word: string; icon: LucideIcon; tone: string }> = {
+  running: { word: "Undoing", icon: LoaderCircle, tone: "blue" },
+  ok: { word: "Undone", icon: Undo2, tone: "teal" },
+  failed: { word: "Undo failed", icon: TriangleAlert, tone: "red" },
+  unknown: { word: "Maybe not undone", icon: CircleHelp, tone: "amber" },
+};
+
+export function UndoingBadge({ status }: { status: Undoing }) {
+  const { word, icon: Icon, tone } = UNDOINGS[status];
+  return (
+    <span className="badge" data-tone={tone}>
+      <Icon size={12} strokeWidth={2.6} className={status === "running" ? "spinning" : undefined} />
+      {word}
     </span>
   );
 }

@@ -1,7 +1,14 @@
 import { CopyPlus, Trash2 } from "lucide-react";
-import { type Definition, type FlowNode, keyOf, textOf, titleOf } from "../../flow/definition";
+import {
+  type Definition,
+  type FlowNode,
+  keyOf,
+  takesName,
+  textOf,
+  titleOf,
+} from "../../flow/definition";
 import { updateNode } from "../../flow/edits";
-import { isSlot, type NodeTypes } from "../../flow/nodeTypes";
+import { FOR_EACH, type NodeTypes } from "../../flow/nodeTypes";
 import { typeTitle } from "../../flow/summary";
 import { ancestorsOf } from "../../flow/topology";
 import { FormContext } from "../../forms/context";
@@ -16,6 +23,7 @@ import { Sentence } from "../../ui/Sentence";
 import type { Finding } from "../findings";
 import { useDefinition, useSession } from "../sessions";
 import { FindingNotes } from "./FindingNotes";
+import { ForEachFields } from "./ForEachFields";
 import { Wiring } from "./Wiring";
 
 const COMMON = ["id", "type", "label", "position"];
@@ -29,6 +37,8 @@ export function NodePanel({ node, findings }: { node: FlowNode; findings: readon
   const schema: Schema = declared?.fields ?? {};
   const update = (next: FlowNode, field: string) =>
     session.edit((it) => updateNode(it, next), `${node.id}.${field}`);
+  const OwnFields = node.type === FOR_EACH ? ForEachFields : Fields;
+  const slots = slotsAbove(definition, types, node);
 
   return (
     <>
@@ -57,15 +67,15 @@ export function NodePanel({ node, findings }: { node: FlowNode; findings: readon
           {...{ name: "label", label: "Label", schema: { type: "string" }, value: node.label }}
           onChange={(label) => update(withField(node, "label", label), "label")}
         />
-        <FormContext value={{ root: schema, types, slots: slotsAbove(definition, types, node) }}>
-          <Fields
+        <FormContext value={{ root: schema, types, slots, flow: session.name }}>
+          <OwnFields
             schema={schema}
             value={node}
-            omit={isSlot(node) ? [...COMMON, "name"] : COMMON}
+            omit={takesName(node) ? [...COMMON, "name"] : COMMON}
             onChange={update}
           />
         </FormContext>
-        {isSlot(node) && (
+        {takesName(node) && (
           <NameField
             node={node}
             field="name"
@@ -80,7 +90,7 @@ export function NodePanel({ node, findings }: { node: FlowNode; findings: readon
   );
 }
 
-/** The id, or a slot's name. Whatever refers to the node follows it. */
+/** The id, or the name that is its key. Whatever refers to the node follows it. */
 function NameField(props: { node: FlowNode; field: "id" | "name"; label: string; help?: string }) {
   const { node, field, label, help } = props;
   const session = useSession();
