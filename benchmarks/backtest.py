@@ -20,22 +20,23 @@ AMOUNTS = range(1, 101)
 REPEATS = 5
 
 
-def gateway(threshold, **settings):
+def gateway(threshold, *more, **settings):
     """Three parallel GETs, a decision, one more GET and a merge."""
     return flow(
         "req -> crm -> d.yes -> perks -> m -> res",
         "crm -> m",
         "req -> orders -> m",
         "req -> stock -> m",
+        *more,
         d=decision("amount", "gt", threshold),
         settings=settings,
     )
 
 
 DRAFTS = {
-    "Unchanged": gateway(10),
     "A threshold that 1% of runs cross": gateway(11),
     "A threshold that 90% of runs cross": gateway(100),
+    "A new node, so that every run is simulated": gateway(10, "m -> m2"),
     "With `timeout_ms`, so that timing is replayed too": gateway(10, timeout_ms=60_000),
 }
 

@@ -46,6 +46,14 @@ class Edits:
             and all(self._is_tuned(node, draft) for node in new.nodes)
         )
         """It changes only what predicates compare with, and timing. So it builds no new value."""
+        self.only_predicates = (
+            self.only_tunes
+            and not self.unkept_headers
+            and all(getattr(old, it) == getattr(new, it) for it in ("timeout_ms", "dispatch"))
+            and before.plan.adapters == draft.plan.adapters
+            and [*self._fields] == [node["id"] for node in old.nodes]
+            and all(name in self.predicates for name, fields in self._fields.items() if fields)
+        )
 
     def is_unchanged(self, name: str) -> bool:
         return not self._fields[outermost(name)] and ("/" not in name or self._has_same_subflows)

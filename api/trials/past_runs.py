@@ -8,17 +8,20 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from api.archive.packing import unpack
-from api.archive.search import RunFilters, find_runs
 from api.archive.tables import PartRow, PlanRow, RunRow
 from api.audit.parts import Part
 from api.audit.tables import EventRow
 from api.trials.recording import sub_run_ids
+from api.trials.schemas import BacktestFilters
 from api.trials.verdicts import PastRun
 from dagdefs import limits
 from dagdefs.erasure import TraceValues
 from dagdefs.record import RunRecord
 
 _PARTS = [(part.value, part.unmasked) for part in Part]
+_LATEST = select(EventRow.id, EventRow.size).join(
+    RunRow, col(RunRow.execution_id) == EventRow.execution_id
+)
 _PAGE = 1_000
 _BATCH_RUNS = 250
 _BATCH_BYTES = 16 * limits.MIB
@@ -59,26 +62,16 @@ def past_run(stored: Stored, fetch: Callable[[list[str]], list[Stored]]) -> Past
     return PastRun(record, sub_runs, shown.evidence)
 
 
-def choose(session: Session, filters: RunFilters, most: int) -> list[Entry]:
+def choose(session: Session, flow: str, filters: BacktestFilters) -> list[Entry]:
     """The latest execution of each run that matches and is archived, newest first."""
-    chosen: list[Entry] = []
-    cursor = None
-    while len(chosen) < most:
-        page = find_runs(session, filters.model_copy(update={"limit": _PAGE, "cursor": cursor}))
-        chosen += _entries(session, [run.request_id for run in page.runs])
-        if (cursor := page.next_cursor) is None:
-            break
-    return chosen[:most]
-
-
-def _entries(session: Session, request_ids: list[str]) -> list[Entry]:
-    query = (
-        select(RunRow.request_id, EventRow.id, EventRow.size)
-        .join(EventRow, col(EventRow.execution_id) == RunRow.execution_id)
-        .where(col(RunRow.request_id).in_(request_ids))
-    )
-    found = {name: Entry(event_id or 0, size) for name, event_id, size in session.exec(query)}
-    return [found[name] for name in request_ids if name in found]
+    equal = filters.model_dump(mode="json", include={"version", "status"}, exclude_none=True)
+    query = _LATEST.where(*(getattr(RunRow, it) == equal[it] for it in equal), RunRow.flow == flow)
+    if filters.since:
+        query = query.where(RunRow.started_at >= filters.since)
+    if filters.until:
+        query = query.where(RunRow.started_at < filters.until)
+    newest = query.order_by(col(RunRow.started_at).desc()).limit(filters.limit)
+    return [Entry(*row) for row in session.connection().execute(newest)]
 
 
 def batches(entries: Sequence[Entry]) -> Iterator[list[int]]:
@@ -95,7 +88,8 @@ def batches(entries: Sequence[Entry]) -> Iterator[list[int]]:
 
 
 def read_by_request(session: Session, ids: list[str], plans: dict[str, bytes]) -> list[Stored]:
-    return read(session, [entry.event_id for entry in _entries(session, ids)], plans)
+    event_ids = session.connection().scalars(_LATEST.where(col(RunRow.request_id).in_(ids)))
+    return read(session, list(event_ids), plans)
 
 
 def read(session: Session, event_ids: list[int], plans: dict[str, bytes]) -> list[Stored]:

@@ -75,7 +75,7 @@ async def backtest_draft(
     Each line is the report so far. The last has `is_finished`, or else `error`.
     """
     draft = await _load_draft(using, name, await read_body(request, limits.DEFINITION_BYTES))
-    choose = partial(past_runs.choose, filters=filters.of_flow(name), most=filters.limit)
+    choose = partial(past_runs.choose, flow=name, filters=filters)
     judge = Judge(draft, may_use_sensitive=who.may(Permission.DECODE))
     backtest = Backtesting(using.database, judge, await using.database.read(choose))
 

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from api.archive.search import Instant, RunFilters
+from api.archive.search import Instant
 from api.flows.schemas import MAX_VERSION
 from api.runs.schemas import NodeDetail
 from api.trials.coverage import BranchCoverage
@@ -19,9 +19,6 @@ class BacktestFilters(Model):
     until: Instant | None = None
     limit: int = Field(10_000, ge=1, le=MOST_RUNS)
     """The newest so many."""
-
-    def of_flow(self, name: str) -> RunFilters:
-        return RunFilters(flow=name, **self.model_dump(exclude={"limit"}))
 
 
 class TestOrder(Model):

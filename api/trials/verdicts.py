@@ -11,6 +11,7 @@ from api.trials.edits import Edits
 from api.trials.names import for_every_item
 from api.trials.playback import Calibration, Lags, Playback, doubt_at
 from api.trials.recording import NOT_RECORDED, Recording
+from api.trials.shortcut import go_the_same_way
 from api.trials.simulation import Simulation
 from api.trials.ways import recorded_way, way_taken
 from api.trials.world import Unknown
@@ -66,6 +67,10 @@ class Judge:
             _check_replayable(run)
             edits = self._edits_of(run.record)
             shown = None if self._may_use_sensitive else run.shown_evidence
+            if edits.only_predicates and shown is None:
+                changed = [self._draft.by_id[name] for name in edits.predicates]
+                if go_the_same_way(run.record, changed):
+                    return SAME
             verdict = _Trial(run, self._draft, edits).verdict(shown)
         except Unknown as doubt:
             return Verdict(doubt=doubt)
@@ -161,7 +166,8 @@ class _Trial:
         if turn and not ended.change:
             return Verdict(turn._replace(message=f"{turn.message}, with the same answer"))
         if ended.change:
-            return Verdict(turn or ended.change, detail=ended.detail)
+            follows = ended.change.message if turn else None
+            return Verdict(turn or ended.change, detail=ended.detail or follows)
         if tape := world.unplayed():
             name = for_every_item(tape.name)
             return Verdict(Change("call", f"`{name}` no longer calls {tape.call.adapter}", name))
