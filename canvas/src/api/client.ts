@@ -51,14 +51,35 @@ export async function send<M extends Method, P extends PathWith<M>>(
   path: P,
   options: Options<paths[P][M]> = {},
 ): Promise<{ data: Answer<paths[P][M]>; status: number }> {
+  const response = await request(method, path, options);
+  const text = await response.text();
+  const isJson = response.headers.get("content-type")?.includes("json");
+  return { data: (isJson ? parseJson(text) : text) as never, status: response.status };
+}
+
+/** A success, with its body still to be read. */
+export async function request<M extends Method, P extends PathWith<M>>(
+  method: M,
+  path: P,
+  options: Options<paths[P][M]>,
+): Promise<Response> {
   const { headers, body, signal } = options;
   const url = urlOf(path, options.path ?? {}, options.query ?? {});
   const response = await fetch(url, { method, headers, body, signal }).catch(unreachable);
-  const text = await response.text();
   if (response.status === 401) tellUnauthorized();
-  if (!response.ok) throw new ApiError(detailsOf(response, text));
-  const isJson = response.headers.get("content-type")?.includes("json");
-  return { data: (isJson ? parseJson(text) : text) as never, status: response.status };
+  if (!response.ok) throw new ApiError(detailsOf(response, await response.text()));
+  return response;
+}
+
+/** Each as it comes. */
+export async function* linesOf({ body }: Response): AsyncGenerator<string> {
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
 }
 
 export async function get<P extends PathWith<"get">>(path: P, options?: Options<paths[P]["get"]>) {

@@ -1,6 +1,8 @@
 import {
   CloudUpload,
   FileCode,
+  FlaskConical,
+  GitCompareArrows,
   History,
   Keyboard,
   ListChecks,
@@ -65,6 +67,17 @@ export function Toolbar({ publish, check, open, onValidate }: Props) {
         </Button>
         <Button look="quiet" icon={History} disabled={!version} onClick={() => open("versions")}>
           Versions
+        </Button>
+        <Button look="quiet" icon={FlaskConical} onClick={() => open("test")}>
+          Test
+        </Button>
+        <Button
+          look="quiet"
+          icon={GitCompareArrows}
+          disabled={!version}
+          onClick={() => open("backtest")}
+        >
+          Back-test
         </Button>
       </div>
       <Button icon={ListChecks} onClick={validate}>

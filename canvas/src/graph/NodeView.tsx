@@ -70,7 +70,7 @@ function Badges({ status, note, tries = 0, fault, faults = 0 }: NodeMark) {
       {fault && (
         <span className="badge" data-tone={toneOf({ fault })}>
           {fault === "warning" ? <TriangleAlert size={12} /> : <CircleAlert size={12} />}
-          {fault === "cycle" ? "Cycle" : counted(faults, fault)}
+          {fault === "cycle" ? "Cycle" : (note ?? counted(faults, fault))}
         </span>
       )}
     </div>

@@ -63,7 +63,7 @@ export function NodeReport({ trace, definition, types, node, onSelect, onClose }
   );
 }
 
-function Values({ node, input, output, calls = [] }: NodeDetail) {
+export function Values({ node, input, output, calls = [] }: NodeDetail) {
   return (
     <>
       {node.message && node.status !== "error" && <Value label="Message" value={node.message} />}
@@ -77,13 +77,13 @@ function Values({ node, input, output, calls = [] }: NodeDetail) {
   );
 }
 
-function Attempts({ attempts }: { attempts: readonly Attempt[] }) {
+export function Attempts({ attempts }: { attempts: readonly Attempt[] }) {
   return (
     <section className="value">
       <h3 className="eyebrow">Attempts</h3>
       <ol className="attempts" aria-label="Attempts">
-        {attempts.map(({ adapter, fallback, started_at, duration_ms: ms, error }, index) => (
-          <li key={started_at} className="row">
+        {attempts.map(({ adapter, fallback, duration_ms: ms, error }, index) => (
+          <li key={index} className="row">
             <span className="muted">{index + 1}</span>
             <span className="spacer clipped">
               {adapter} {fallback ? <span className="muted">(fallback {fallback})</span> : null}

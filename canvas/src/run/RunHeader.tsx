@@ -5,6 +5,7 @@ import { send } from "../api/client";
 import type { Trace } from "../api/types";
 import { Link, to } from "../app/location";
 import type { Definition } from "../flow/definition";
+import { SaveCase } from "../trials/SaveCase";
 import { Button } from "../ui/Button";
 import { duration } from "../ui/format";
 import { PageHeader } from "../ui/PageHeader";
@@ -54,6 +55,7 @@ export function RunHeader({
           <ExternalLink /> Open in Temporal
         </a>
       )}
+      {!isRunning && <SaveCase trace={trace} />}
       <Link className="button" href={to.editor(trace.flow)}>
         <Pencil /> Edit flow
       </Link>

@@ -1,4 +1,6 @@
 import { StartDialog } from "../../run/StartDialog";
+import { BacktestDialog } from "../../trials/BacktestDialog";
+import { TestDialog } from "../../trials/TestDialog";
 import { useDefinition, useEditor, useSession } from "../sessions";
 import type { Publish } from "../usePublish";
 import { ConflictDialog } from "./ConflictDialog";
@@ -12,9 +14,11 @@ export interface DialogProps {
 }
 
 const DIALOGS = {
+  backtest: BacktestDialog,
   conflict: ConflictDialog,
   keys: KeysDialog,
   run: RunDialog,
+  test: TestDialog,
   versions: VersionsDialog,
   yaml: YamlDialog,
 };

@@ -10,6 +10,7 @@ import { prettyJson } from "../../json/text";
 import { withField } from "../../json/value";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
+import { downloadYaml } from "../../ui/download";
 import { Note } from "../../ui/Note";
 import { Loading } from "../../ui/states";
 import { useDefinition, useSession } from "../sessions";
@@ -44,7 +45,7 @@ export function YamlDialog({ onClose }: DialogProps) {
       <Button
         icon={Download}
         disabled={!text}
-        onClick={() => download(`${session.name}.yaml`, text ?? "")}
+        onClick={() => downloadYaml(`${session.name}.yaml`, text ?? "")}
       >
         Download
       </Button>
@@ -108,10 +109,4 @@ async function readSource(source: string, name: string): Promise<Definition> {
   const read = readDefinition(definition);
   const named = withField(read, "name", name);
   return (read.name ?? name) === name ? withSource(named, source) : named;
-}
-
-function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/yaml" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href));
 }
