@@ -1,5 +1,5 @@
 import { Handle, type NodeProps } from "@xyflow/react";
-import { CircleAlert, RotateCw, TriangleAlert } from "lucide-react";
+import { CircleAlert, TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { titleOf } from "../flow/definition";
 import { summaryOf } from "../flow/summary";
@@ -7,6 +7,7 @@ import { type Anchor, outlineOf, type Shape } from "../layout/shapes";
 import { counted } from "../ui/format";
 import { StatusBadge } from "../ui/status";
 import { aboutId, type NodeElement, sideOf } from "./elements";
+import { Footnotes } from "./Footnotes";
 import { type NodeMark, toneOf, useNodeMark } from "./marks";
 import { NodeIcon } from "./NodeIcon";
 
@@ -33,6 +34,7 @@ export const NodeView = memo(function NodeView(props: NodeProps<NodeElement>) {
         <span className="clipped">{summary}</span>
       </div>
       <Badges {...mark} />
+      <Footnotes node={node} mark={mark} />
       {shape.anchors.map((anchor) => (
         <AnchorView
           key={anchor.id}
@@ -55,17 +57,11 @@ function Diamond(shape: Shape) {
   );
 }
 
-function Badges({ status, note, tries = 0, fault, faults = 0 }: NodeMark) {
+function Badges({ status, note, fault, faults = 0 }: NodeMark) {
   const hasStatus = status !== undefined && status !== "pending";
   if (!hasStatus && !fault) return null;
   return (
     <div className="node-badges">
-      {tries > 1 && (
-        <span className="badge tries" data-tone="violet">
-          <RotateCw size={11} strokeWidth={2.6} />
-          {tries} tries
-        </span>
-      )}
       {hasStatus && <StatusBadge status={status} note={note} />}
       {fault && (
         <span className="badge" data-tone={toneOf({ fault })}>

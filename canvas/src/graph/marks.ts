@@ -4,11 +4,11 @@ import { createContext, use } from "react";
 import { createStore, useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { STATUSES, type Status } from "../ui/status";
+import type { Footnoted } from "./Footnotes";
 
-export interface NodeMark {
+export interface NodeMark extends Footnoted {
   status?: Status;
   note?: string;
-  tries?: number;
   /** The port that a router took. */
   port?: string;
   fault?: "cycle" | "problem" | "warning";

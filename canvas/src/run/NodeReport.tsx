@@ -1,14 +1,16 @@
 import { ArrowRight, X } from "lucide-react";
 import type { Attempt, NodeDetail, NodeTrace, Trace } from "../api/types";
 import { type Definition, titleOf } from "../flow/definition";
-import type { NodeTypes } from "../flow/nodeTypes";
+import { JOB, type NodeTypes } from "../flow/nodeTypes";
 import { typeTitle } from "../flow/summary";
 import { NodeIcon } from "../graph/NodeIcon";
 import { duration } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
+import { Sentence } from "../ui/Sentence";
 import { Loaded } from "../ui/states";
 import { STATUSES, StatusBadge } from "../ui/status";
 import { hasOutput } from "./criticalPath";
+import { Offshoots } from "./Offshoots";
 import { statusOf } from "./overlay";
 import { Erased, Value } from "./RunReport";
 import { useNodeDetail, useRunResult } from "./useRun";
@@ -46,13 +48,14 @@ export function NodeReport({ trace, definition, types, node, onSelect, onClose }
         {(loaded) => (
           <div className="panel-section stack">
             <div className="why" data-tone={STATUSES[status].tone}>
-              <p>{loaded.why}</p>
+              <p>{node.status === "error" ? <Sentence>{loaded.why}</Sentence> : loaded.why}</p>
               {cause && cause !== id && (
                 <button type="button" className="link" onClick={() => onSelect(cause)}>
                   Go to {cause} <ArrowRight size={12} />
                 </button>
               )}
             </div>
+            <Offshoots trace={trace} node={node} />
             {node.attempts?.length ? <Attempts attempts={node.attempts} /> : null}
             {isErased ? <Erased /> : <Values {...loaded} />}
             <Value label="Definition" value={{ ...written, position: undefined }} />
@@ -67,7 +70,8 @@ export function Values({ node, input, output, calls = [] }: NodeDetail) {
   return (
     <>
       {node.message && node.status !== "error" && <Value label="Message" value={node.message} />}
-      {node.started_at && <Value label="Input" value={input} />}
+      {/* A job's input is its whole batch. */}
+      {node.started_at && node.type !== JOB && <Value label="Input" value={input} />}
       {hasOutput(node) && <Value label="Output" value={output} />}
       {calls.map(({ adapter, args, fallback }) => (
         <Value key={fallback} label={`Sent to ${adapter}`} value={args} />

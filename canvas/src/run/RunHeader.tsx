@@ -9,8 +9,10 @@ import { SaveCase } from "../trials/SaveCase";
 import { Button } from "../ui/Button";
 import { duration } from "../ui/format";
 import { PageHeader } from "../ui/PageHeader";
-import { StatusBadge } from "../ui/status";
+import { StatusBadge, UndoingBadge } from "../ui/status";
 import { toast, toastError } from "../ui/toasts";
+import { kindOfRun, storedFlow } from "./lineage";
+import { ResumeButton } from "./ResumeButton";
 import { StartDialog } from "./StartDialog";
 import { useRunResult } from "./useRun";
 
@@ -28,6 +30,7 @@ export function RunHeader({
 }) {
   const temporalUrl = useRunResult(trace).data?.temporal_url;
   const isRunning = trace.status === "running";
+  const isStored = kindOfRun(trace.flow) === "flow";
   return (
     <PageHeader title={trace.flow} parent={{ title: "Runs", href: to.page("runs") }}>
       <span className="badge" data-tone="grey">
@@ -48,6 +51,7 @@ export function RunHeader({
           status={trace.status}
           note={isRunning ? undefined : duration(trace.total_ms)}
         />
+        {trace.compensation && <UndoingBadge status={trace.compensation} />}
       </span>
       <span className="spacer" />
       {temporalUrl && (
@@ -55,12 +59,15 @@ export function RunHeader({
           <ExternalLink /> Open in Temporal
         </a>
       )}
-      {!isRunning && <SaveCase trace={trace} />}
-      <Link className="button" href={to.editor(trace.flow)}>
+      {!isRunning && isStored && <SaveCase trace={trace} />}
+      <Link className="button" href={to.editor(storedFlow(trace.flow))}>
         <Pencil /> Edit flow
       </Link>
-      {mode === "live" &&
-        (isRunning ? <Cancel trace={trace} /> : <RunAgain trace={trace} definition={definition} />)}
+      <ResumeButton trace={trace} isReplay={mode === "replay"} />
+      {mode === "live" && isRunning && <Cancel trace={trace} />}
+      {mode === "live" && !isRunning && isStored && (
+        <RunAgain trace={trace} definition={definition} />
+      )}
     </PageHeader>
   );
 }
