@@ -1,13 +1,14 @@
 """Runs a case on its mocks, and holds the run against what the case expects."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from api.trials.cases import Case, Expectation, ExpectedResponse, Suite
+from api.trials.cases import Case, Expectation, ExpectedResponse, Script, Suite
 from api.trials.differences import differences
 from api.trials.mocks import Mocks
 from api.trials.names import fault_in, for_every_item
-from api.trials.simulation import Simulation
+from api.trials.simulation import Sent, Simulation
 from api.trials.ways import way_taken
 from dagdefs.errors import FlowError, Problem, shorten
 from dagdefs.fieldpath import MISSING
@@ -50,7 +51,7 @@ def check_case(graph: Graph, suite: Suite, index: int) -> Checked:
     if (refusal := _refusal(graph, case)) is not None:
         faults = _refused(case.expect, refusal)
         return Checked(case, problems("mismatch", faults, at), None)
-    world = Mocks(suite.file.mocks | case.mocks, case.signals)
+    world = Mocks(_scripts(suite, case), case.signals)
     simulation = Simulation(graph, case.request_id, case.request, world)
     if case.cancel_at_ms is not None:
         simulation.cancel_at(case.cancel_at_ms)
@@ -59,6 +60,12 @@ def check_case(graph: Graph, suite: Suite, index: int) -> Checked:
         return Checked(case, problems(doubt.code, iter([fault]), at), simulation)
     faults = _Comparison(case, simulation, world).faults()
     return Checked(case, problems("mismatch", faults, at), simulation)
+
+
+def _scripts(suite: Suite, case: Case) -> dict[str, Script]:
+    """A case that mocks what is inside a flow wants it to run, though the file mocks it whole."""
+    entered = {name[:at] for name in case.mocks for at, char in enumerate(name) if char == "/"}
+    return {name: it for name, it in suite.file.mocks.items() if name not in entered} | case.mocks
 
 
 def _misnamed_in(graph: Graph, case: Case) -> Iterator[Fault]:
@@ -71,7 +78,7 @@ def _misnamed_in(graph: Graph, case: Case) -> Iterator[Fault]:
 
 def _misnamed(graph: Graph, field: str, by_name: dict[str, Json]) -> Iterator[Fault]:
     for name in by_name:
-        if fault := fault_in(name, graph.plan):
+        if fault := fault_in(name, graph.plan, must_call=field in ("mocks", "calls")):
             yield (field, name), fault
 
 
@@ -144,10 +151,12 @@ class _Comparison:
         return f"{outcome.status}/{outcome.reason}" if outcome.reason else outcome.status
 
     def _calls(self) -> Iterator[Fault]:
+        by_name: dict[str, list[Sent]] = defaultdict(list)
+        for attempt in self._simulation.sent:
+            for name in {attempt.name, for_every_item(attempt.name)}:
+                by_name[name].append(attempt)
         for name, wanted in self._expect.calls.items():
-            sent = [
-                it for it in self._simulation.sent if name in (it.name, for_every_item(it.name))
-            ]
+            sent = by_name[name]
             count = wanted if isinstance(wanted, int) else len(wanted)
             if len(sent) != count:
                 attempts = "1 attempt" if len(sent) == 1 else f"{len(sent)} attempts"

@@ -11,6 +11,7 @@ import re
 from typing import NamedTuple
 
 from dagdefs.plan import Plan
+from dagdefs.registry import REGISTRY
 from dagdefs.validation import did_you_mean
 from dagdefs.values import Json
 
@@ -52,7 +53,7 @@ def can_be_undone(node: dict[str, Json]) -> bool:
     return any(isinstance(it, dict) and it.get("compensate") for it in targets)
 
 
-def fault_in(name: str, plan: Plan) -> str | None:
+def fault_in(name: str, plan: Plan, must_call: bool) -> str | None:
     """Why no run of this linked plan can have that name."""
     path, is_undo = name.removesuffix(_UNDO), name.endswith(_UNDO)
     steps = path.split("/")
@@ -70,4 +71,6 @@ def fault_in(name: str, plan: Plan) -> str | None:
             within = plan.subflows[node["flow"]].plan
         elif is_undo and not can_be_undone(node):
             return f"`{node_id}` has no `compensate`."
+        elif must_call and REGISTRY.get(node["type"]).waits != "call":
+            return f"`{node_id}` makes no call."
     return None

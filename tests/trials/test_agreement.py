@@ -146,6 +146,7 @@ def test_the_shortcut_gives_the_verdict_of_a_simulation():
         mocks = {
             it: {"error": "x"} if it in scenario.failing else {"result": it}
             for it in scenario.nodes
+            if scenario.nodes[it]["type"] == "slot"
         }
         result = checked(definition, request={"body": scenario.ways}, mocks=mocks)
         run = PastRun(

@@ -244,3 +244,22 @@ async def test_an_author_learns_nothing_of_a_sensitive_value(guarded):
     case = await saved_case(operator, ids[0])
     assert "1111222" not in f"{report}{case}"
     assert "# Each [masked] stands for a sensitive value" in case
+
+
+async def test_what_a_sub_flow_masks_is_not_told_by_its_caller(guarded, backend):
+    backend.script("crm", Answer({"ssn": "078-05-1120"}))
+    await guarded.admin.publish(flow("req -> crm -> res") | {"sensitive": ["nodes.crm.ssn"]}, "who")
+
+    def looping(**response):
+        each = node("flow.foreach", items=[1, 2], flow="who")
+        tell = node("flow.foreach", call=other("/tell", method="PUT", body="{{ item }}"))
+        return flow("req -> each -> tell -> res", each=each, tell=tell, res=response)
+
+    [request_id] = await recorded(guarded.admin, looping(), None)
+    author, telling = await guarded.caller("author", "author"), looping(body="{{ nodes.each }}")
+    assert (await backtest(author, looping()))["same"] == 1
+    assert [it["doubt"] for it in (await backtest(author, telling))["findings"]] == ["masked"]
+    report, case = await backtest(guarded.admin, telling), await saved_case(author, request_id)
+    assert report["changed"] == 1
+    assert "each[1]/crm" in case
+    assert "05-1120" not in f"{report}{case}"

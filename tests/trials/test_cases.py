@@ -48,6 +48,7 @@ def each(**fields):
         ({"total_ms": 1}, "The run took 7 ms, not 1."),
         ({"calls": {"aa": 0}}, "`example` has no node `aa`. Did you mean `a`?"),
         ({"calls": {"a:undo": 0}}, "`a` has no `compensate`."),
+        ({"calls": {"d": 0}}, "`d` makes no call."),
         ({"calls": {"a[0]": 0}}, "`a` has no items."),
         ({"calls": {"a/b": 0}}, "`a` calls no flow."),
         ({"response": {"includes": {"n": 1.0}}, "nodes": {"a": "ok"}, "total_ms": 7}, None),
