@@ -81,13 +81,15 @@ def _wait_to_answer(record: RunRecord, name: str, who: Principal) -> WaitSignal:
 
 async def _deliver(using: Services, record: RunRecord, signal: Signal) -> None:
     request_id = record.trace.request_id
-    try:
-        if record.ending is None:
+    for _ in range(0 if record.ending else 2):
+        try:
             return await using.temporal.watch(using.runs.signal(request_id, signal))
-    except FlowError as refusal:
-        raise ApiError(409, refusal.code, refusal.message, request_id=request_id) from None
-    except RunNotFound:  # It has ended meanwhile, perhaps on another's answer.
-        record = await find_record(using, request_id)
+        except FlowError as refusal:
+            raise ApiError(409, refusal.code, refusal.message, request_id=request_id) from None
+        except RunNotFound:  # It has ended meanwhile, or was in its first task and not listening.
+            record = await find_record(using, request_id)
+    if record.ending is None:
+        raise ApiError(503, "unavailable", "The run did not take the signal. Send it again.")
     node_id = next(it.id for it in waits_in(record) if it.signal_name() == signal.name)
     if any(node.node_id == node_id and node.answered_by for node in record.trace.nodes):
         message = f"The run has had `{signal.name}` already."

@@ -3,6 +3,7 @@ import asyncio
 from tests.api.replies import problem
 from tests.flows import flow, node
 from tests.servers.backend import Answer
+from tests.servers.product import running_product
 from tests.waiting import until
 
 ASK = node("wait.signal", approval=True, message="Pay {{ request.body.total }}?")
@@ -65,3 +66,13 @@ async def test_a_signal_that_was_kept_outlives_a_failure_and_its_resume(product,
     again = (await product.send("POST", f"/v1/runs/{request_id}/resume")).json["request_id"]
     await product.ended(again)
     assert (await product.get(f"/v1/runs/{again}"))["result"] == "x" * 5_000
+
+
+async def test_a_signal_that_comes_before_any_worker_is_kept(temporal_address, tmp_path, adapters):
+    async with running_product(temporal_address, tmp_path, adapters, has_worker=False) as product:
+        request_id = await product.start(flow("req -> w -> res", w=node("wait.signal")))
+        sending = asyncio.create_task(signal(product, request_id))
+        await product.trace(request_id)
+        async with product.worker():
+            assert (await sending).status == 200
+            assert (await product.ended(request_id))["branch_taken"] == {"w": "out"}
