@@ -1,11 +1,13 @@
 """Whether a run can be resumed on another version of its flow."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from dagdefs.errors import CannotResume
 from dagdefs.model import Model
+from dagdefs.nodes.wait import WaitSignal
 from dagdefs.plan import Plan
 from dagdefs.taint import sensitive_paths
+from dagdefs.trace import Signal
 from dagdefs.values import dump_json
 
 _COSMETIC = ("label", "position")
@@ -30,6 +32,20 @@ def check_move(source: Plan, target: Plan, fixed: set[str], midway: Collection[s
     if bared := next((path for path in sensitive_paths(source) if path not in masked), None):
         shown = ".".join(map(str, bared))
         raise _changed(f"That version would show `{shown}`, which the run masks.")
+
+
+def check_signals(source: Plan, target: Plan, kept: Iterable[Signal]) -> None:
+    """Each was checked against the wait that it was sent to, and its sender's role too."""
+    before, after = _waits(source), _waits(target)
+    for name in (it.name for it in kept if it.name in after):
+        if before.get(name) != after[name]:
+            raise _changed(f"The run has had `{name}`, and that version asks otherwise for it.")
+
+
+def _waits(plan: Plan) -> dict[str, tuple[bool, bytes]]:
+    written = (it for it in plan.definition.nodes if it["type"] == WaitSignal.type_name)
+    waits = map(WaitSignal.model_validate, written)
+    return {it.signal_name(): (it.approval, dump_json(it.payload_schema)) for it in waits}
 
 
 def _changed(message: str, node_id: str | None = None) -> CannotResume:

@@ -9,8 +9,9 @@ send the run down the other side of the try as well:
 
     charge (error) --> try --error--> release_stock (ok)
 
-Nothing lies below a race for the inputs that lost it. A node that runs again resumes each sub-run
-that it had started, by these same rules.
+A wait that was answered has acted too: what a person approved must not change behind them. Nothing
+lies below a race for the inputs that lost it. A node that runs again resumes each sub-run that it
+had started, by these same rules.
 """
 
 from collections import defaultdict
@@ -22,7 +23,7 @@ from pydantic import Field, model_validator
 from dagdefs.calls import UNUSABLE_SUCCESS, Delivery, Effect
 from dagdefs.errors import CannotResume, FlowError
 from dagdefs.model import Model
-from dagdefs.moving import check_move
+from dagdefs.moving import check_move, check_signals
 from dagdefs.nodes.response import Response
 from dagdefs.nodes.routers import Race
 from dagdefs.plan import Plan
@@ -130,6 +131,7 @@ class _Stopped:
         midway = {_parent(it._record).node_id for it in self._sub_runs.values()}
         if self._target is not record.plan:
             check_move(record.plan, self._target, self._with_ancestors([*reused, *midway]), midway)
+            check_signals(record.plan, self._target, record.signals)
         return Resumption(
             resumed_from=record.trace.request_id,
             first_request_id=record.trace.first_request_id or record.trace.request_id,
@@ -189,7 +191,7 @@ class _Stopped:
         if settled := self._settlements.get(name):
             return settled.outcome == "happened"
         node = self._nodes[name]
-        if node.sub_runs:
+        if node.sub_runs or (node.answered_by and node.status in _FINISHED):
             return True
         is_final = node.status in _FINISHED or node.reused
         return bool(self._record.data[name].calls) if is_final else self._may_have_written(name)

@@ -57,6 +57,7 @@ class Resumable(Run):
             facts.calls[attempt := activity_id(call.node_id, number)] = call
             has_come = due <= self.now and call.node_id in self.outcomes.keys() - self._dropped
             facts.attempt(attempt, facts.latest).reply = reply if has_come else None
+        facts.signals = list(self.scheduler.ledger.signals.values())
         facts.ending = self.scheduler.ending() or Ending(status=RunStatus.TERMINATED)
         return facts.record("execution")
 
@@ -253,6 +254,29 @@ def test_a_version_may_not_revive_a_skipped_input_of_a_finished_node():
 def test_a_version_may_not_unmask_what_the_run_masks():
     first = ended(ORDER | {"sensitive": ["nodes.charge"]}, ship=DENIED)
     assert first.refusal(ORDER) == ("incompatible_version", None)
+
+
+def test_what_was_approved_does_not_change_in_a_resume():
+    definition = flow(
+        "req -> quote -> t.ok -> m -> w.approved -> charge",
+        "t.error -> usual -> m",
+        t=TRY,
+        usual=transform(10),
+        w=node("wait.signal", approval=True, message="Pay {{ input }}?"),
+        charge=post(args={"body": "{{ nodes.m }}"}),
+    )
+    first = begun(definition, quote=DENIED, charge=DENIED).until(50).signal("w", {"approved": True})
+    second = first.finish().resumed(quote=gives(9_000))
+    assert second.calls("charge")[0].args["body"] == {"usual": 10}
+
+
+def test_a_version_may_not_take_a_kept_event_for_an_approval():
+    def waiting(**fields):
+        return flow("req -> a -> w", w=node("wait.signal", **fields))
+
+    first = begun(waiting(), a=DENIED).until(0).signal("w", {"approved": True}).finish()
+    assert first.refusal(waiting(approval=True)) == ("incompatible_version", None)
+    assert first.resumed(waiting(timeout_ms=5)).outcomes["w"].port == "out"
 
 
 def test_a_run_that_succeeded_is_not_resumed():
