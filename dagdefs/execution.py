@@ -94,6 +94,9 @@ class Execution:
         ports = self.vertex.node.output_types() or {OUT: PortType.ANY}
         if result.port is not None and result.port not in ports and ANY_NAME not in ports:
             raise ValueError(f"no port {result.port}")
+        if result.port and self.vertex.fails_at(result.port):
+            node = self.vertex.node
+            raise FlowError(result.port, f"`{node.id}` {node.refusals[result.port]}.")
         self.size += weigh_wrapped(result.evidence) if result.evidence else 0
         if self.echo_of(result) is None:
             self.size += weigh(result.value)

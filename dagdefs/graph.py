@@ -35,6 +35,9 @@ class Vertex:
     """Every branch that it descends from, as a bit set."""
     can_be_caught: bool = False
 
+    def fails_at(self, port: str | None) -> bool:
+        return port in self.node.refusals and port not in self.branches
+
 
 @dataclass(slots=True, eq=False)
 class Edge:

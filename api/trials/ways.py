@@ -11,7 +11,7 @@ _PASS, _DROP = "pass", "drop"
 
 def ways_of(vertex: Vertex) -> tuple[str, ...]:
     if vertex.is_router:
-        return tuple(vertex.node.output_types())
+        return tuple(port for port in vertex.node.output_types() if not vertex.fails_at(port))
     return (_PASS, _DROP) if vertex.node.type == Filter.type_name else ()
 
 

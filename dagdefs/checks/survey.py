@@ -154,7 +154,8 @@ class Survey:
 
 
 def _ports_of(vertex: Vertex) -> Iterator[str | None]:
-    yield from (port for port in vertex.node.output_types() or [OUT] if port != ANY_NAME)
+    declared = vertex.node.output_types() or [OUT]
+    yield from (port for port in declared if port != ANY_NAME and not vertex.fails_at(port))
     yield from vertex.branches
     if isinstance(vertex.node, Filter):
         yield None

@@ -131,6 +131,8 @@ class Node(Model):
     """The type of its primary inputs. None for the flow's entry, which has none."""
     ports: ClassVar[Mapping[str, PortType]] = {OUT: PortType.ANY}
     """Its outputs. One named `*` stands for any number of named ports."""
+    refusals: ClassVar[Mapping[str, str]] = {}
+    """Ports that fail the node if nothing is connected to them, each with what has happened."""
     join: ClassVar[Join] = Join.GATED
     waits: ClassVar[Literal["call", "timer"] | None] = None
     """What its `run` yields, if anything. A call may also sleep between attempts."""

@@ -21,11 +21,15 @@ _APPROVAL_PORTS = {APPROVED: PortType.OBJECT, REJECTED: PortType.OBJECT, TIMEOUT
 
 
 class WaitSignal(Node):
-    """Waits for an event or an approval, and gives its payload. By `timeout` it gives its input."""
+    """Waits for an event or an approval, and gives its payload. By `timeout` it gives its input.
+
+    If `timeout` or `rejected` is not connected, the node fails there with that code.
+    """
 
     type_name = "wait.signal"
     category = "utility"
     ports: ClassVar[Mapping[str, PortType]] = _APPROVAL_PORTS | _EVENT_PORTS
+    refusals: ClassVar[Mapping[str, str]] = {TIMEOUT: "timed out", REJECTED: "was rejected"}
     waits = "timer"
 
     name: str | None = Field(None, pattern=r"^\w[\w.-]*$", max_length=100)

@@ -2,7 +2,7 @@ import pytest
 
 from dagdefs.errors import FlowError
 from tests.dagdefs.driving import fails, node_problem, problem, start
-from tests.flows import flow, node
+from tests.flows import flow, node, undone
 
 EVENT = flow(
     "req -> a -> w -> res",
@@ -52,6 +52,15 @@ def test_an_approval_goes_the_way_of_its_verdict(verdict, called):
 @pytest.mark.parametrize("payload", [None, {}, {"approved": "false"}, {"approved": 1}])
 def test_an_approval_needs_a_plain_verdict(payload):
     assert refusal(start(APPROVAL).until(0), "w", payload) == "invalid_input"
+
+
+@pytest.mark.parametrize("port", ["timeout", "rejected"])
+def test_a_refusal_that_nothing_is_connected_to_fails_the_run_and_undoes_it(port):
+    ask = node("wait.signal", approval=True)
+    run = start(flow("req -> a -> w.approved -> res", a=undone("/release"), w=ask)).until(50)
+    if port == "rejected":
+        run.signal("w", {"approved": False})
+    assert (run.finish().error.code, run.compensations) == (port, {"a": "ok"})
 
 
 def test_a_wait_holds_no_other_branch_back():
