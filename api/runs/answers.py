@@ -18,7 +18,7 @@ _STATUS_OF_CODE = {
     "context_miss": 422,
     "template_error": 422,
 }
-_OF_A_REQUEST = ("guard_failed", "not_comparable", "type_mismatch", "invalid_input")
+_OF_A_REQUEST = ("guard_failed", "not_comparable", "type_mismatch", "invalid_input", "rejected")
 _NO_BODY = (204, 205, 304)
 # A flow may answer with HTML, and must not be able to script the canvas's origin.
 _INERT = {"Content-Security-Policy": "sandbox", "X-Content-Type-Options": "nosniff"}
