@@ -1,9 +1,11 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.flows import flow
+from tests.flows import flow, node
 from tests.servers.guarded import guarded_product
 from tests.servers.identity_provider import IdentityProvider
+
+ASK = node("wait.signal", approval=True)
 
 
 @pytest.fixture
@@ -17,12 +19,15 @@ async def product(temporal_address, tmp_path, adapters):
 
 async def test_people_sign_in_follow_a_run_meet_their_limits_and_leave(canvas, product, backend):
     page, release = canvas.page, backend.hold("slow")
-    run = await product.admin.start(flow("req -> slow -> res"))
+    run = await product.admin.start(flow("req -> slow -> ask.approved -> res", ask=ASK))
 
     await canvas.open(run=run)
     await canvas.click("Continue with single sign-on")
     await expect(canvas.node("slow")).to_have_attribute("data-status", "running")
     release.set()
+    await canvas.shows("Only an approver or an admin may answer.")
+    await expect(canvas.button("Approve")).to_have_count(0)
+    await product.admin.send("POST", f"/v1/runs/{run}/signals/ask", json={"approved": True})
     await expect(canvas.node("res")).to_have_attribute("data-status", "ok")
     assert await page.evaluate("document.cookie") == ""
 
