@@ -68,11 +68,16 @@ async def test_a_file_keeps_its_comments_until_it_is_edited(canvas, product):
     source = "# Why it exists.\nnodes: [{id: req, type: request}]\n"
     await canvas.edit()
     await import_file(canvas, source)
+    await canvas.shows("Draft saved")
+    await canvas.page.reload()
     await canvas.publish(1)
     await canvas.page.reload()
     assert await download(canvas) == source
     await canvas.click("Publish")
     await canvas.shows("Unchanged: this is version 1.")
+    await canvas.field("Description").fill("Edited")
+    await canvas.click("Publish")
+    await canvas.shows("The file's comments are not in it, and stay in version 1.")
 
 
 async def test_a_file_with_problems_is_opened_with_its_unknown_fields(canvas):

@@ -1,6 +1,7 @@
 /** Unpublished work, kept in the browser's storage. No tab overwrites or removes another's. */
 
 import { type Definition, readDefinition } from "../flow/definition";
+import { sourceOf, withSource } from "../flow/sources";
 import { parseJson, writeJson } from "../json/text";
 
 export type Draft = {
@@ -28,8 +29,14 @@ export function listDrafts(shelf: Shelf): StoredDraft[] {
 
 function read(key: string, text: string): StoredDraft | undefined {
   try {
-    const draft = parseJson(text) as Draft;
-    return { ...draft, definition: readDefinition(draft.definition), key, text };
+    const { source, ...draft } = parseJson(text) as Draft & { source?: string };
+    const definition = readDefinition(draft.definition);
+    return {
+      ...draft,
+      definition: source ? withSource(definition, source) : definition,
+      key,
+      text,
+    };
   } catch {
     return undefined;
   }
@@ -66,7 +73,14 @@ export class DraftSlot {
 
   /** False if the browser has no room for it. */
   save(baseVersion: number, definition: Definition): boolean {
-    const text = writeJson({ flow: this.flow, baseVersion, definition, savedAt: Date.now() });
+    const source = sourceOf(definition);
+    const text = writeJson({
+      flow: this.flow,
+      baseVersion,
+      definition,
+      source,
+      savedAt: Date.now(),
+    });
     const key = this.ownKey() ?? PREFIX + crypto.getRandomValues(new Uint32Array(2)).join("-");
     try {
       this.shelf.setItem(key, text);

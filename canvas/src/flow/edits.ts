@@ -14,6 +14,7 @@ import {
   withGraph,
 } from "./definition";
 import { APPROVED, casePorts, FOR_EACH } from "./nodeTypes";
+import { typeTitle } from "./summary";
 
 /** Connections have no ids, so they are known by their place in the definition. */
 export interface Selection {
@@ -40,7 +41,9 @@ export function freeName(wanted: string, taken: ReadonlySet<string>): string {
 }
 
 export function newNode(definition: Definition, type: string, position: Point): FlowNode {
-  const word = type.replace(/^(router|util|flow|wait)\./, "").replace(/\W|^(?=\d)/g, "_");
+  const word = typeTitle(type)
+    .toLowerCase()
+    .replace(/\W|^(?=\d)/g, "_");
   const node = { id: freeName(word, namesIn(definition)), type, position };
   return type === FOR_EACH ? { ...node, call: {} } : node;
 }

@@ -10,6 +10,10 @@ export function withSource(definition: Definition, source: string): Definition {
   return definition;
 }
 
+export function hasComments(definition: Definition): boolean {
+  return /^\s*#/m.test(sourceOf(definition) ?? "");
+}
+
 export function sourceOf(definition: Definition): string | undefined {
   return sources.get(definition);
 }

@@ -52,7 +52,7 @@ function forEachSummary({ call, flow }: FlowNode): string {
 }
 
 function waitSummary(node: FlowNode): string {
-  const awaited = node.approval ? "Approval" : `Signal ${keyOf(node)}`;
+  const awaited = node.approval ? "Approval" : `Event ${keyOf(node)}`;
   const limit = Number(node.timeout_ms);
   return limit > 0 ? `${awaited} · within ${duration(limit)}` : awaited;
 }

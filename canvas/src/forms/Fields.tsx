@@ -47,6 +47,8 @@ export function Fields<T extends JsonObject>({
   const scope = useFormScope();
   const properties = new Map(Object.entries(schema.properties ?? {}));
   const names = [...new Set([...namesShown(schema, value), ...Object.keys(value)])];
+  // It has a timeout and retries too, which must not be taken for the call's own.
+  names.sort((a, b) => Number(a === "compensate") - Number(b === "compensate"));
 
   const field = (name: string) => (
     <Field

@@ -16,9 +16,14 @@ import { Labelled } from "./Labelled";
 import { ChoiceField, JsonField } from "./scalars";
 
 const NAMES = new Intl.ListFormat("en-GB");
+const ON_SKIP = new Map([
+  ["skip_b", "Skip it too"],
+  ["run_anyway", "Run it anyway"],
+]);
 
 export function widgetFor({ name, schema }: FieldProps): ComponentType<FieldProps> | undefined {
   if (name === "operator" && schema.enum) return OperatorField;
+  if (name === "on_skip" && schema.enum) return OnSkipField;
   if (name === "port" && schema.type === "string") return PortField;
   const widgets = {
     adapter: AdapterField,
@@ -84,6 +89,10 @@ function DataSourceField(props: FieldProps) {
 function OperatorField(props: FieldProps) {
   const describe = (name: string) => OPERATORS.get(name)?.words ?? name;
   return <ChoiceField {...props} isRequired describe={describe} />;
+}
+
+function OnSkipField(props: FieldProps) {
+  return <ChoiceField {...props} describe={(name) => ON_SKIP.get(name) ?? name} />;
 }
 
 function PortField({ label, value, isRequired, onChange }: FieldProps) {

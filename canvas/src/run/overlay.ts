@@ -39,10 +39,15 @@ function nodeMark(node: NodeTrace | undefined, branch: string | undefined): Node
   if (!node) return { status };
   const hasFault = status === "error" || status === "fallback";
   const took = node.duration_ms ? duration(node.duration_ms) : null;
-  const note = hasFault ? node.reason : node.reused ? "reused" : took;
+  const remark = hasDropped(node) ? "dropped" : node.reused ? "reused" : took;
+  const note = hasFault ? node.reason : remark;
   const port = hasOutput(node) ? branch : undefined;
   const footnotes = { tries: triesOf(node), items: node.items, undoing: node.compensation?.status };
   return { status, note: note ?? undefined, port, ...footnotes };
+}
+
+function hasDropped({ type, evidence }: NodeTrace): boolean {
+  return type === "router.filter" && evidence?.holds === false;
 }
 
 function edgeMark(
@@ -53,8 +58,7 @@ function edgeMark(
   const [source, target] = [nodes.get(connection.from), nodes.get(connection.to)];
   if (!source || source.status === "running" || source.status === "pending") return "waiting";
   if (source.status === "error") return "failed";
-  const wasDropped = source.type === "router.filter" && source.evidence?.holds === false;
   const wentElsewhere = branch !== undefined && branch !== portOf(connection);
-  if (!hasOutput(source) || wasDropped || wentElsewhere) return "untaken";
+  if (!hasOutput(source) || hasDropped(source) || wentElsewhere) return "untaken";
   return target?.status === "running" ? "flowing" : "taken";
 }

@@ -35,10 +35,10 @@ const COLUMNS: Column<Approval>[] = [
   FLOW,
   { title: "Asked", className: "muted", cell: ({ since }) => moment(since) },
   {
-    title: "Time left",
+    title: "Timeout",
     className: "muted",
     cell: ({ expires_at: end }) => (
-      <span title={moment(end)}>{duration(Math.max(0, Date.parse(end) - Date.now()))}</span>
+      <span title={moment(end)}>{duration(Math.max(0, Date.parse(end) - Date.now()))} left</span>
     ),
   },
 ];

@@ -41,7 +41,13 @@ export function Diff({ before, after }: { before: Definition; after: Definition 
 
 function Lines({ before, after }: { before: string; after: string }) {
   const lines = useMemo(() => diffLines(before, after), [before, after]);
-  if (lines.length === 0) return <Empty icon={Equal} title="They do the same" />;
+  if (lines.length === 0) {
+    return (
+      <Empty icon={Equal} title="No differences">
+        Positions and comments are not compared.
+      </Empty>
+    );
+  }
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section className="diff mono" aria-label="Changes" tabIndex={0}>
