@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 
 from api.trials.failures import implied_failure
 from api.trials.names import TOP, Place
+from api.trials.ways import recorded_way
 from dagdefs.calls import KEY_MISSING, WITHDRAWN, WORKER_LOST, Call, CallFailure, Delivery, Effect
 from dagdefs.nodes.calls import AdapterNode, Slot
 from dagdefs.nodes.contract import Reply
 from dagdefs.nodes.job import JobNode
-from dagdefs.nodes.wait import TIMEOUT, WaitSignal
+from dagdefs.nodes.wait import APPROVED, TIMEOUT, WaitSignal
 from dagdefs.record import RunRecord
 from dagdefs.trace import Attempt, NodeData, NodeStatus, NodeTrace, Signal
 from dagdefs.values import Json
@@ -69,12 +70,19 @@ class Recording:
         self.nodes[name] = run, node
         if data and data.calls:
             self.tapes[name] = _Taping(name, run, node, data).tapes()
-        is_wait = node.type == WaitSignal.type_name
-        if data and is_wait and run.trace.branch_taken.get(node.node_id, TIMEOUT) != TIMEOUT:
-            key, sender = signal_name(run, node), node.answered_by or ""
-            signal = Signal(name=key, payload=data.output, sender=sender)
+        elif node.type == WaitSignal.type_name and recorded_way(run, node) not in (None, TIMEOUT):
+            signal = _signal_of(run, node)
             # One that the node did not have to wait for came at some time before.
-            self.signals[place.prefix + key] = self.end_of(node) if node.duration_ms else 0, signal
+            at = self.end_of(node) if node.duration_ms else 0
+            self.signals[place.prefix + signal.name] = at, signal
+
+
+def _signal_of(run: RunRecord, node: NodeTrace) -> Signal:
+    """A masked record has no signals, only what their nodes made of them."""
+    name, is_rejection = signal_name(run, node), node.status is NodeStatus.ERROR
+    payload = {APPROVED: False} if is_rejection else run.data[node.node_id].output
+    shown = Signal(name=name, payload=payload, sender=node.answered_by or "")
+    return next((it for it in run.signals if it.name == name), shown)
 
 
 def sub_run_ids(node: NodeTrace) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from api.trials.cases import read_suite
 from api.trials.checking import check_case
 from tests.api.conftest import database_url, stored
 from tests.api.replies import problem
+from tests.archive.runs import events
 from tests.flows import decision, flow, node, other, post
 from tests.servers.backend import Answer
 from tests.servers.guarded import guarded_product
@@ -50,7 +51,7 @@ async def test_a_changed_threshold_finds_exactly_the_runs_between(stored, backen
     ids = await recorded(stored, limit(100), *({"amount": it} for it in amounts))
     await recorded(stored, limit(100), {"amount": 70}, name="another")
     of = dict(zip(amounts, ids, strict=True))
-    calls, events = len(backend.arrivals), await stored.get("/v1/audit/events")
+    calls, logged = len(backend.arrivals), len(await events(stored))
 
     monkeypatch.setattr(past_runs, "_BATCH_RUNS", 3)
     *progress, lower = await reports(stored, limit(50))
@@ -71,7 +72,7 @@ async def test_a_changed_threshold_finds_exactly_the_runs_between(stored, backen
     middle = (await stored.trace(of[100]))["started_at"]
     filters = [{"version": 2}, {"status": "failed"}, {"since": middle}, {"until": middle}]
     assert [(await backtest(stored, limit(50), **it))["total"] for it in filters] == [0, 0, 4, 4]
-    assert (len(backend.arrivals), await stored.get("/v1/audit/events")) == (calls, events)
+    assert (len(backend.arrivals), len(await events(stored))) == (calls, logged)
 
 
 async def test_each_kind_of_edit_is_a_change_a_doubt_or_neither(product):
@@ -165,15 +166,16 @@ async def test_sub_flows_items_signals_and_compensations_are_replayed(product, b
 
     await product.publish(inner(100), "inner")
     backend.script("lost", Answer(status=404))
-    shipped, undone, cancelled = await asyncio.gather(
-        ordered("a", "b"), ordered("a", "lost"), ordered()
+    shipped, undone, rejected, cancelled = await asyncio.gather(
+        ordered("a", "b"), ordered("a", "lost"), ordered(), ordered()
     )
     assert problem(await product.send("GET", f"/v1/runs/{shipped}/case")) == (409, "run_open")
-    for request_id in (shipped, undone):
-        await product.send("POST", f"/v1/runs/{request_id}/signals/ask", json={"approved": True})
+    for request_id in (shipped, undone, rejected):
+        verdict = {"approved": request_id != rejected}
+        await product.send("POST", f"/v1/runs/{request_id}/signals/ask", json=verdict)
     await product.send("POST", f"/v1/runs/{cancelled}/cancel")
-    await archive_has(product, shipped, undone, cancelled)
-    for request_id in (shipped, undone, cancelled):
+    await archive_has(product, shipped, undone, rejected, cancelled)
+    for request_id in (shipped, undone, rejected, cancelled):
         assert await passes_as_a_case(product, request_id, order(), inner=inner(100))
 
     async def found(draft):
@@ -183,13 +185,20 @@ async def test_sub_flows_items_signals_and_compensations_are_replayed(product, b
 
     assert await found(order()) == {}
     other_arguments = "makes its call with other arguments"
-    assert await found(order(undo="/void")) == {f"`charge:undo` {other_arguments}": {undone}}
+    assert await found(order(undo="/void")) == {
+        f"`charge:undo` {other_arguments}": {undone, rejected}
+    }
     assert await found(order(items=["a", "b"])) == {f"`ship` {other_arguments}": {undone}}
-    assert await found(order(wait_ms=1)) == {"`ask` takes timeout, not approved": {shipped, undone}}
+    turn, doubt = "`ask` takes timeout, not", "`charge:undo` makes a call that was never recorded"
+    assert await found(order(wait_ms=1)) == {
+        f"{turn} approved, and then {doubt}": {shipped},
+        f"{turn} approved": {undone},
+        f"{turn} rejected": {rejected},
+    }
     await product.publish(inner(50), "inner")
     turns = await found(order())
     assert all(message.startswith("`check/d` takes yes, not no") for message in turns)
-    assert set().union(*turns.values()) == {shipped, undone}
+    assert set().union(*turns.values()) == {shipped, undone, rejected}
 
 
 async def test_a_wait_that_timed_out_says_nothing_of_a_longer_one(product):
