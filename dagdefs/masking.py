@@ -40,7 +40,12 @@ _OUTPUT_TEMPLATE = {"transform": "value", "template.string": "template", "respon
 
 def masked(record: RunRecord) -> RunRecord:
     """`record` must be whole: a value is recognised by where else it occurs."""
-    return _Masking(record).record() if record.plan.is_sensitive else record
+    if record.plan.is_sensitive:
+        return _Masking(record).record()
+    if record.plan.reaches_sensitive:
+        data = {name: it.model_copy(update={"debts": None}) for name, it in record.data.items()}
+        return replace(record, data=data)
+    return record
 
 
 class _Taints:

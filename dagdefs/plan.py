@@ -52,6 +52,11 @@ class Plan(Model):
     def is_sensitive(self) -> bool:
         return bool(self.definition.sensitive or self.inherited)
 
+    @property
+    def reaches_sensitive(self) -> bool:
+        """Then what it has to undo may be sensitive, even if nothing that it reads is."""
+        return self.is_sensitive or any(it.plan.is_sensitive for it in self.subflows.values())
+
     @cached_property
     def packed(self) -> bytes:
         """The stored form, which `Plan.model_validate_json` reads."""

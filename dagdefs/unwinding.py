@@ -47,11 +47,8 @@ class Unwinding:
 
     def _start(self, node: Node, debts: Debts, start: int) -> None:
         plan, jobs = self._plan, debts.jobs[::-1][start : start + limits.BATCH_ITEMS]
-        is_sensitive = plan.is_sensitive or any(
-            it.plan.is_sensitive for it in plan.subflows.values()
-        )
         batching = Batching(concurrency=node.undo_concurrency(), undoes=True)
-        batch = batch_of(jobs, plan, f"{node.id}:{UNDO}", start, batching, is_sensitive)
+        batch = batch_of(jobs, plan, f"{node.id}:{UNDO}", start, batching, plan.reaches_sensitive)
         child = self._lineage.child(node.id, batch)
         running = CompensationStatus.RUNNING
         self.events += [Undoing(node_id=node.id, status=running, sub_run=child.request_id), child]
