@@ -8,6 +8,7 @@ from temporalio.common import RawValue, SearchAttributePair, TypedSearchAttribut
 from dagdefs import limits
 from dagdefs.indexing import may_index
 from dagdefs.ledger import render_business_key
+from dagdefs.nodes.foreach import ForEach
 from dagdefs.plan import Plan
 from dagdefs.templates import Text
 from dagdefs.trace import Request
@@ -65,5 +66,9 @@ def _backstop(plan: Plan) -> timedelta | None:
 
 
 def _task_timeout(plan: Plan) -> timedelta:
-    """A worker that takes over a run must replay all of it within one task."""
-    return timedelta(seconds=10 + 100 * plan.waits // limits.CALLS)
+    """A worker that takes over a run must replay all of it within one task.
+
+    That renders every item of a list again, and no plan tells how long its lists will be.
+    """
+    has_lists = any(it["type"] == ForEach.type_name for it in plan.definition.nodes)
+    return timedelta(seconds=max(10 + 100 * plan.waits // limits.CALLS, 30 * has_lists))
