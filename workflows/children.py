@@ -18,7 +18,17 @@ from workflows.starting import run_input, start_options
 
 # A parent's history holds the input and the result of each of up to hundreds of children.
 _MOST_INLINE_BYTES = 32 * limits.KIB
-_TERMINATED = Failure(code="terminated", message="It was terminated in Temporal.")
+_ENDED_BY_TEMPORAL: dict[type, Failure] = {
+    exceptions.CancelledError: CANCELLED,
+    exceptions.TerminatedError: Failure(
+        code="terminated", message="It was terminated in Temporal."
+    ),
+    exceptions.TimeoutError: Failure(code="timeout", message="No worker ended it in time."),
+    exceptions.WorkflowAlreadyStartedError: Failure(
+        code="run_open",
+        message="It is still running from before a reset. Resume once it has ended.",
+    ),
+}
 _LOST = Failure(code="internal_error", message="Temporal did not say how it ended.")
 
 
@@ -59,7 +69,5 @@ def _replies(end: End) -> list[Reply]:
     if isinstance(end, Payload):
         handover = RunResult.model_validate_json(end.data).handover
         return [Reply(handover=handover, size=len(end.data))]
-    error = _TERMINATED if isinstance(end, exceptions.TerminatedError) else _LOST
-    error = CANCELLED if isinstance(end, exceptions.CancelledError) else error
-    ending = Ending(status=RunStatus.FAILED, error=error)
+    ending = Ending(status=RunStatus.FAILED, error=_ENDED_BY_TEMPORAL.get(type(end), _LOST))
     return [Reply(handover=Handover(ending=ending, debts=Debts(has_doubt=True)))]

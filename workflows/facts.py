@@ -71,17 +71,14 @@ class RunFacts:
         self.calls: dict[str, Call] = {}
         """By activity id."""
         self.signals: list[Signal] = list(run.resumption.signals) if run.resumption else []
+        self.children: set[str] | None = None
+        """Where a history is read: the sub-runs that Temporal was asked to start."""
         self.latest = started_at
         self.ending: Ending | None = None
         # Known from the start, so that a run that is stopped at once can be resumed in its turn.
         for node_id, reused in run.resumption.reused.items() if run.resumption else ():
             self._nodes[node_id] = _NodeFacts(
-                reused.inputs,
-                started_at,
-                started_at,
-                reused,
-                latest=reused,
-                sub_runs=[*reused.sub_runs],
+                reused.inputs, started_at, started_at, reused, latest=reused
             )
 
     def add_page(self, page: JournalPage) -> None:
@@ -230,11 +227,18 @@ class RunFacts:
             evidence=outcome.evidence,
             reused=isinstance(outcome, Reused) or None,
             settled=(isinstance(outcome, Reused) and outcome.is_settled) or None,
-            sub_runs=tuple(node.sub_runs) or None,
+            sub_runs=self._sub_runs(node) or None,
             items=latest.tally,
             answered_by=self._sender(written) if self.signals else None,
             compensation=self._compensation(node.undoings) if node.undoings else None,
         )
+
+    def _sub_runs(self, node: _NodeFacts) -> tuple[str, ...]:
+        """Without one that was still queued when its run stopped."""
+        if isinstance(node.outcome, Reused):
+            return node.outcome.sub_runs
+        started = self.children if self.ending else None
+        return tuple(it for it in node.sub_runs if started is None or it in started)
 
     def _sender(self, written: dict[str, str]) -> str | None:
         name = written.get("name") or written["id"]

@@ -41,6 +41,7 @@ class HistoryReader:
         self._converter = converter
         self._execution_id = execution_id
         self._scheduled: dict[int, AttemptFacts] = {}
+        self._children: set[str] = set()
         self._facts: RunFacts
 
     async def read(self, events: Iterable[HistoryEvent]) -> None:
@@ -64,6 +65,7 @@ class HistoryReader:
                 self._facts = RunFacts(
                     RunInput.model_validate_json(run.data), unpack_plan(plan.data), at
                 )
+                self._facts.children = self._children
             case "workflow_properties_modified" if JOURNAL_KEY in details.upserted_memo.fields:
                 page = await _open_payload(
                     details.upserted_memo.fields[JOURNAL_KEY], self._converter
@@ -80,6 +82,8 @@ class HistoryReader:
                 await self._end(self._scheduled[details.scheduled_event_id], details.failure, at)
             case "activity_task_canceled":
                 await self._end(self._scheduled[details.scheduled_event_id], CancelledError(), at)
+            case "start_child_workflow_execution_initiated":
+                self._children.add(details.workflow_id)
             case "marker_recorded" if details.marker_name == _LOCAL_ACTIVITY_MARKER:
                 await self._local_reads(details)
             case "workflow_execution_update_accepted":

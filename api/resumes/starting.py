@@ -17,7 +17,7 @@ from dagdefs.errors import CannotResume, FlowError
 from dagdefs.record import RunRecord
 from dagdefs.resuming import resumption_of, unfinished_sub_runs
 from dagdefs.resumption import Resumption
-from dagdefs.trace import RunStatus
+from dagdefs.trace import NodeStatus, RunStatus, Trace
 from workflows.runs import RunNotFound
 
 _STATUS_OF_CODE = {"erased": 410, "nothing_to_settle": 422}
@@ -92,13 +92,19 @@ async def _sub_runs(using: Services, record: RunRecord) -> dict[str, RunRecord]:
                 using, request_id, Part.PAYLOADS, unmasked=True, to_act_on=True
             )
         except RunNotFound:
-            # Only a run that was stopped from outside can name a sub-run that never started.
-            if record.trace.status is RunStatus.FAILED:
+            if not _may_never_have_started(request_id, record.trace):
                 message = f"Nothing says what the sub-run {request_id} did."
                 raise CannotResume("sub_run_lost", message) from None
         else:
             found |= await _sub_runs(using, found[request_id])
     return found
+
+
+def _may_never_have_started(request_id: str, parent: Trace) -> bool:
+    """Any other is lost, and to start it anew would repeat its calls."""
+    cut_off = (it for it in parent.nodes if it.status is NodeStatus.CANCELLED and it.sub_runs)
+    is_last = any(it.sub_runs and it.sub_runs[-1] == request_id for it in cut_off)
+    return is_last and parent.status is RunStatus.TERMINATED
 
 
 async def _launch(

@@ -2,11 +2,14 @@
 
 import pytest
 
+from api.runs.reading import find_record
 from dagdefs import limits
 from tests.api.replies import problem
+from tests.archive.runs import reset
 from tests.flows import each, flow, node, post, transform, undone
 from tests.servers.backend import Answer
 from tests.waiting import until
+from workflows.runs import RunNotFound
 
 PAY = flow("req -> charge -> res", charge=post(args={"body": "{{ input }}"}))
 CALLS_PAY = flow("req -> n -> res", n=node("flow.call", flow="pay"))
@@ -81,6 +84,37 @@ async def test_stopping_the_parent_stops_the_child(product, how):
     await getattr(product.handle(parent), how)()
     status = {"cancel": "cancelled", "terminate": "terminated"}[how]
     assert [(await product.ended(it))["status"] for it in (parent, child)] == [status, status]
+
+
+async def test_a_reset_leaves_an_open_sub_flow_alone_and_a_resume_takes_its_result(
+    product, backend
+):
+    await product.publish(PAY, "pay")
+    release = backend.hold("charge")
+    parent = await product.start(CALLS_PAY)
+    await backend.receives("charge")
+    await reset(product, parent)
+    trace = await product.trace_when(parent, lambda trace: trace["status"] == "failed")
+    assert trace.outcome("n") == "error/run_open"
+    release.set()
+    await product.ended(*trace.node("n")["sub_runs"])
+    assert ((await resumed(product, parent))["status"], backend.names) == ("ok", ["charge"])
+
+
+async def test_a_cancelled_run_whose_sub_run_is_lost_is_not_resumed(product, monkeypatch):
+    await product.publish(WAITS, "pay")
+    parent = await product.start(CALLS_PAY)
+    child = await only_sub_run(product, parent)
+    await product.handle(parent).cancel()
+    await product.ended(parent)
+
+    async def without_the_child(using, request_id, *parts, **options):
+        if request_id == child:
+            raise RunNotFound
+        return await find_record(using, request_id, *parts, **options)
+
+    monkeypatch.setattr("api.resumes.starting.find_record", without_the_child)
+    assert problem(await resume(product, parent)) == (409, "sub_run_lost")
 
 
 async def test_a_resume_goes_on_inside_the_sub_flow_and_may_move_it(product, backend):
@@ -203,3 +237,17 @@ async def test_sub_runs_mask_what_their_parent_marks_and_are_erased_with_it(prod
     assert (await product.send("POST", f"/v1/runs/{reply.request_id}/erase")).status == 200
     for erased in (child, items["items"][0]["batch"]):
         assert (await product.get(f"/v1/runs/{erased}"))["erased"]
+
+
+async def test_a_parent_does_not_export_what_its_sub_flow_masks_in_a_compensation(product, backend):
+    backend.script("charge", Answer("token-4111"))
+    marked = {"sensitive": ["nodes.charge"]}
+    await product.publish(flow("req -> charge", charge=undone("/refund"), settings=marked), "pay")
+    reply, _ = await product.run(CALLS_PAY)
+
+    async def exported():
+        bundle = (await product.send("GET", "/v1/audit/export")).body
+        return bundle.count(b'"composite_trace"') == 2 and bundle
+
+    assert reply.status == 200
+    assert b"token-4111" not in await until(exported, "both runs in the archive")
