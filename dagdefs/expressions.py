@@ -168,7 +168,8 @@ def _root_paths(node: Ast) -> Iterator[FieldPath]:
 
 def _needed_paths(node: Ast, is_needed: bool) -> Iterator[FieldPath]:
     if leading := _leading_path(node):
-        if is_needed and (leading[1] or node["type"].endswith("projection")):
+        steps = {node["type"], *(child["type"] for child in node["children"])}
+        if is_needed and steps.isdisjoint({"pipe", "function_expression"}):  # Or null may not last.
             yield leading[0]
     elif node["type"] == "function_expression":
         table: dict[str, Any] = Functions.FUNCTION_TABLE

@@ -55,7 +55,8 @@ async def publish_flow(
     )
     response.status_code = 201 if is_new else 200
     response.headers["ETag"] = f'"{flow.version}"'
-    return Published(**dict(flow), warnings=await asyncio.to_thread(warnings_about, plan))
+    warnings = await asyncio.to_thread(warnings_about, plan, source)
+    return Published(**dict(flow), warnings=warnings)
 
 
 def _expected_versions(if_match: str | None, if_none_match: str | None) -> range | list[int] | None:
