@@ -26,6 +26,11 @@ class Debts(Model):
     """A call may or may not have acted, so it is unsafe to undo."""
 
 
+def can_be_undone(node: dict[str, Json]) -> bool:
+    targets = [node, node.get("call"), *(node.get("fallback") or ())]
+    return any(isinstance(it, dict) and it.get("compensate") for it in targets)
+
+
 def item_id(node_id: str, index: int) -> str:
     return f"{node_id}[{index}]"
 

@@ -8,17 +8,21 @@ from dagdefs.graph import Edge, Graph, Vertex
 from dagdefs.jobs import Debts
 from dagdefs.nodes.contract import Handover, Node, Result
 from dagdefs.nodes.response import Response
-from dagdefs.scope import Scope
+from dagdefs.resumption import Resumption
+from dagdefs.scope import Notes, Scope
 from dagdefs.templates import Text
-from dagdefs.trace import CANCELLED, Answer, Ending, Failure, Request, RunStatus, Signal
+from dagdefs.trace import CANCELLED, Answer, Ending, Failure, Request, RunStatus
 from dagdefs.values import Json
 
 
 class Ledger:
-    def __init__(self, graph: Graph, request_id: str, request: Request) -> None:
-        self.signals: dict[str, Signal] = {}
+    def __init__(
+        self, graph: Graph, request_id: str, request: Request, resumption: Resumption | None
+    ) -> None:
+        self.signals = {it.name: it for it in resumption.signals} if resumption else {}
         self.owed: list[tuple[Node, Debts]] = []
         """In the order in which the nodes settled."""
+        self._unheard = dict(resumption.owing) if resumption else {}
         self._graph = graph
         self._tolerated = graph.plan.batch.tolerate if graph.plan.batch else 0
         self._request_id = request_id
@@ -62,6 +66,16 @@ class Ledger:
             self._skipped |= 1 << vertex.index
         if because and isinstance(vertex.node, Response):
             self._cost_a_response.append(because)
+
+    def note_handover(self, key: str) -> None:
+        self._unheard.pop(key, None)
+
+    def note_debts(self, vertex: Vertex, notes: Notes) -> Debts | None:
+        """As it settles. Only an earlier sub-run that is taken up again can say what it left."""
+        notes.has_doubt |= vertex.node.id in self._unheard.values()
+        if debts := notes.owed():
+            self.owed.append((vertex.node, debts))
+        return debts
 
     def note_uncaught(self, failure: Failure) -> None:
         self._uncaught.append(failure)

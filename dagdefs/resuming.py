@@ -22,6 +22,7 @@ from pydantic import Field, model_validator
 
 from dagdefs.calls import UNUSABLE_SUCCESS, Delivery, Effect
 from dagdefs.errors import CannotResume, FlowError
+from dagdefs.jobs import can_be_undone
 from dagdefs.model import Model
 from dagdefs.moving import check_move, check_signals
 from dagdefs.nodes.response import Response
@@ -98,6 +99,7 @@ class _Stopped:
         self._target = target
         self._settlements = settlements
         self._nodes = {node.node_id: node for node in record.trace.nodes}  # Layer by layer.
+        self._undoable = {it["id"] for it in record.plan.definition.nodes if can_be_undone(it)}
         self._above: dict[str, list[str]] = defaultdict(list)
         for wire in record.plan.definition.connections:
             self._above[wire.target].append(wire.source)
@@ -137,7 +139,24 @@ class _Stopped:
             first_request_id=record.trace.first_request_id or record.trace.request_id,
             reused=reused,
             sub_runs=sub_runs,
+            owing=self._owing(),
             signals=record.signals,
+        )
+
+    def _owing(self) -> dict[str, str]:
+        """A for-each notes its calls' debts itself, so a batch's record does not show them."""
+        parents = {key: _parent(run._record).node_id for key, run in self._sub_runs.items()}
+        return {
+            key: name
+            for key, name in parents.items()
+            if name in self._undoable or self._sub_runs[key]._may_owe()
+        }
+
+    def _may_owe(self) -> bool:
+        return bool(self._owing()) or any(
+            (data.debts and data.debts.jobs)
+            or (name in self._undoable and self._nodes[name].status in _FINISHED)
+            for name, data in self._record.data.items()
         )
 
     def _sub_run(self, record: RunRecord, records: Mapping[str, RunRecord]) -> "_Stopped":

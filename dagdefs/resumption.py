@@ -48,4 +48,6 @@ class Resumption(Model):
     reused: dict[str, Reused] = {}
     sub_runs: "dict[str, Resumption]" = {}
     """By key, for those of the nodes that run again."""
+    owing: dict[str, str] = {}
+    """Those among them that may have left something to undo: each one's node, by its key."""
     signals: tuple[Signal, ...] = ()

@@ -28,6 +28,7 @@ from dagdefs.ledger import Ledger
 from dagdefs.nodes.contract import Handover, Join, Reply, Result, Sleep, SubRun, Wait
 from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
 from dagdefs.resumption import Resumption
+from dagdefs.scope import Notes
 from dagdefs.subruns import Child, Lineage
 from dagdefs.trace import Ending, Failure, NodeStatus, Request, RunStatus, Signal, SkipReason
 from dagdefs.unwinding import Unwinding
@@ -50,8 +51,7 @@ class Scheduler:
     ) -> None:
         """`seed` is a sub-run's, from its `Child`."""
         seed = seed or (resumption.first_request_id if resumption else request_id)
-        self.ledger = Ledger(graph, seed, request)
-        self.ledger.signals |= {it.name: it for it in resumption.signals} if resumption else {}
+        self.ledger = Ledger(graph, seed, request, resumption)
         self.work = 0
         """Steps spent so far, the same on every replay. One is about a microsecond."""
         self._graph = graph
@@ -93,6 +93,8 @@ class Scheduler:
         elif vertex in self._winding_down and reply.failure == WITHDRAWN:
             self._cancel(vertex, self._winding_down[vertex])
         elif execution := self._running.get(vertex):
+            if isinstance(execution.waiting_on, SubRun):
+                self.ledger.note_handover(execution.waiting_on.key)
             self._proceed(execution, execution.advance(reply))
 
     def check_signal(self, signal: Signal) -> None:
@@ -286,12 +288,10 @@ class Scheduler:
         if execution and execution.waiting_on is None:
             live = self._live_inputs(vertex)
             fields["inputs"] = {it.source.key: it.source.node.id for it in live if it.is_primary}
-        if execution:
-            notes = execution.scope.notes
-            fields |= {"message": fields.get("message") or notes.message, "tally": notes.tally}
-            if status is not NodeStatus.RUNNING and (debts := notes.owed()):
-                fields["debts"] = debts
-                self.ledger.owed.append((vertex.node, debts))
+        notes = execution.scope.notes if execution else Notes()
+        fields |= {"message": fields.get("message") or notes.message, "tally": notes.tally}
+        if status is not NodeStatus.RUNNING:
+            fields["debts"] = self.ledger.note_debts(vertex, notes)
         self._events.append(Outcome(node_id=vertex.node.id, status=status, **fields))
 
     def _settle(self, vertex: Vertex, mark: Mark, port: str | None = None) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from api.trials.checking import Checked
-from api.trials.names import can_be_undone
 from api.trials.ways import way_taken, ways_of
 from dagdefs.graph import Graph, Vertex
+from dagdefs.jobs import can_be_undone
 from dagdefs.model import Model
 from dagdefs.nodes.calls import Slot
 from dagdefs.nodes.contract import Join

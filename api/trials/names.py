@@ -10,10 +10,10 @@ charge:undo         a compensation
 import re
 from typing import NamedTuple
 
+from dagdefs.jobs import can_be_undone
 from dagdefs.plan import Plan
 from dagdefs.registry import REGISTRY
 from dagdefs.validation import did_you_mean
-from dagdefs.values import Json
 
 _UNDO = ":undo"
 _INDEX = re.compile(r"\[[0-9]+\]")
@@ -46,11 +46,6 @@ def for_every_item(name: str) -> str:
 
 def outermost(name: str) -> str:
     return re.split(r"[\[/:]", name)[0]
-
-
-def can_be_undone(node: dict[str, Json]) -> bool:
-    targets = [node, node.get("call"), *(node.get("fallback") or ())]
-    return any(isinstance(it, dict) and it.get("compensate") for it in targets)
 
 
 def fault_in(name: str, plan: Plan, must_call: bool) -> str | None:

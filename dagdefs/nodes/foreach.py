@@ -125,10 +125,14 @@ class ForEach(Node):
     ) -> None:
         if self.call is None or self.call.compensate:
             scope.notes.adopt(handover.debts)
+        if self.call is None or self.call.compensate is None:
+            return
         for index, job_id in enumerate(batch.request.body, start):
-            if self.call and self.call.compensate and job_id in handover.results:
+            if job_id in handover.results:
                 own = scope.binding(item=items[index], index=index)
                 self.call.note_debt(own, job_id, handover.results[job_id])
+        # A call can succeed, and its result be more than its batch has room for.
+        scope.notes.has_doubt |= any(it.code == "too_large" for it in handover.failures.values())
 
     def _error(self, error: Failure, tally: Tally, batch: Plan) -> FlowError:
         if error.node_id is None:

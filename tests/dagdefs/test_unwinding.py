@@ -1,5 +1,6 @@
 import pytest
 
+from dagdefs import limits
 from dagdefs.calls import Delivery
 from dagdefs.trace import RunStatus
 from tests.dagdefs.driving import drive, fails, gives, start
@@ -94,6 +95,12 @@ def test_the_finished_items_of_a_for_each_that_failed_are_undone():
     definition = flow("req -> n", n=each(undone("/undo/{{ item }}"), concurrency=1))
     run = drive(definition, ["a", "b", "c", "d"], **{"n[2]": fails()})
     assert paths(run) == ["/each/a", "/each/b", "/each/c", "/undo/b", "/undo/a"]
+
+
+def test_an_item_whose_result_its_batch_has_no_room_for_is_in_doubt():
+    huge = gives(1, size=limits.RUN_BYTES)
+    run = drive(flow("req -> n", n=each(undone("/undo"))), [1], **{"n[0]": huge})
+    assert (run.error.code, run.compensations) == ("too_large", {"n": "unknown"})
 
 
 def test_an_item_in_doubt_is_visible_only_where_it_would_be_undone():

@@ -213,6 +213,23 @@ async def test_a_terminated_run_undoes_nothing_until_its_resume_fails(product, b
     assert backend.names == ["hold", "ship", "ship", "release"]
 
 
+@pytest.mark.parametrize("call", [undone("/undo"), post()], ids=["undoable", "plain"])
+async def test_a_resume_that_fails_before_its_items_shows_what_it_left_undone(
+    product, backend, call
+):
+    items = each(call | {"idempotent": True}, items=[1, 2], concurrency=1)
+    backend.script("each", Answer(), Answer(status=503))
+    items["call"]["retry"] = {"attempts": 2, "backoff_ms": 600_000}
+    first = await product.start(flow("req -> n", n=items))
+    batch = await only_sub_run(product, first)
+    await product.trace_when(batch, lambda trace: trace.attempts("n[1]") == ["http_503"])
+    await product.handle(first).terminate()
+    await product.ended(batch)
+    await product.publish(flow("req -> n", "req -> t", n=items, t=transform("{{ input.missing }}")))
+    trace = await resumed(product, first, version=2)
+    assert trace.get("compensation") == ("unknown" if "compensate" in call else None)
+
+
 async def test_sub_runs_mask_what_their_parent_marks_and_are_erased_with_it(product):
     await product.publish(PAY, "pay")
     definition = flow(
