@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from tests.cli.terminal import HOSTILE, is_harmless
-from tests.flows import flow
+from tests.flows import decision, flow, node
 from tests.servers.processes import tracewalk, write_json
 
 GOOD = flow("req -> a -> res")
@@ -49,6 +49,27 @@ async def test_validate_gives_each_problem_its_file_and_line_and_tries_every_fil
 async def test_a_warning_does_not_fail_validate(validate, tmp_path):
     done = await validate(write_json(tmp_path / "quiet.json", flow("req -> a")))
     assert (done.returncode, places(done.stderr)[0][1]) == (0, "warning")
+
+
+async def test_validate_and_publish_place_a_warning_and_give_its_choices(
+    validate, client, tmp_path
+):
+    source = json.dumps(flow("req -> d.yes -> res", d=decision("tier", "eq", "gold")), indent=1)
+    (tmp_path / "quiet.json").write_text(source)
+    line = source.splitlines().index('   "id": "d",')
+    told = f"quiet.json:{line}: warning: no_response: When `d` takes `no`, no response runs"
+    assert (await validate("quiet.json")).stderr.startswith(told)
+    assert (await client("publish", "quiet.json")).stderr.startswith(told)
+
+
+async def test_publish_takes_flows_that_call_each_other_in_any_order(client, tmp_path):
+    for name, callee in {"a": "b", "b": "c", "lost": "nowhere"}.items():
+        call = node("flow.call", flow=callee)
+        write_json(tmp_path / f"flows/{name}.json", flow("req -> call -> res", call=call))
+    write_json(tmp_path / "flows/c.json", GOOD)
+    done = await client("publish", "flows")
+    assert [line.partition(":")[0] for line in done.stdout.splitlines()] == ["c", "b", "a"]
+    assert (done.returncode, places(done.stderr)) == (1, [["flows/lost.json:1", "unknown_flow"]])
 
 
 async def test_validate_says_what_it_cannot_check_without_adapters(tmp_path):

@@ -85,6 +85,7 @@ def test_decisions_that_ask_the_same_of_the_request_go_the_same_way():
         ("You have {{ nodes.m.perks.points }}", True),
         ("{{ input.perks }}", True),
         ("{{ add(nodes.perks.points, `1`) }}", True),
+        ("{{ [length(nodes.perks.all[*].id)] }}", True),
         ("{{ add(not_null(nodes.perks.points, `0`), `1`) }}", False),
         ("{{ nodes.perks.points || `0` }}", False),
         ("{{ nodes.perks && add(nodes.perks.points, `1`) }}", False),
@@ -272,7 +273,7 @@ def test_related_decisions_are_checked_in_full_however_far_apart_they_are_writte
     decisions = {f"{it}{n}": decision(f"{it}{n}", "eq", 1) for it in "de" for n in range(25)}
     if in_a_row:
         paths = [f"req -> d{n}.yes -> a{n} -> m2" for n in range(25)]
-        paths += [f"a{n} -> e{n}.yes -> m" for n in range(25)]
+        paths += [*(f"a{n} -> e{n}.yes -> m" for n in range(25)), "m2 -> m3"]
     else:
         paths = [f"req -> {name}.yes -> both{name[1:]}" for name in decisions]
         paths += [f"both{n} -> m" for n in range(25)]
