@@ -24,7 +24,7 @@ from workflows.payloads import unpack_plan
 Row = dict[str, Any]
 
 _SEARCHED_CHARS = 255
-_ONLY_IN_THE_LIST = ("caller", "parent_id", "started_at", "closed_at", "total_ms")
+_ONLY_IN_THE_LIST = ("caller", "parent_id", "started_at", "closed_at", "total_ms", "is_compensated")
 
 
 class _Payloads(Model):
@@ -124,6 +124,7 @@ def _line(record: RunRecord) -> Row:
         "closed_at": record.ending and trace.started_at + timedelta(milliseconds=trace.total_ms),
         "total_ms": trace.total_ms,
         "business_key": trace.business_key,
+        "is_compensated": any(it.compensation and it.compensation.sub_runs for it in trace.nodes),
     }
 
 

@@ -73,6 +73,8 @@ class _Order(NamedTuple):
 
 def find_runs(session: Session, filters: RunFilters, caller: str | None = None) -> RunList:
     query = _matching(RunRow, RunSummary, filters)
+    if filters.flow is None:  # Batches go by names such as `order:ship`, and would crowd the list.
+        query = query.where(col(RunRow.flow).not_like("%:%"))
     if caller is not None:
         query = query.where(col(RunRow.caller) == caller)
     order = _Order(RunRow.started_at, RunRow.request_id)

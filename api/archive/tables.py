@@ -31,6 +31,7 @@ class RunRow(SQLModel, table=True):
     business_key: str | None
     failed_node: str | None
     error_code: str | None
+    is_compensated: bool = False
     is_erased: bool = False
 
 

@@ -14,7 +14,7 @@ from dagdefs.trace import RunStatus
 from workflows.listing import Execution
 
 _OUTCOME = ("status", "total_ms", "failed_node", "error_code")
-_FROM_HISTORY = (*_OUTCOME, "execution_id", "started_at", "business_key")
+_FROM_HISTORY = (*_OUTCOME, "execution_id", "started_at", "business_key", "is_compensated")
 
 
 def not_yet_kept(session: Session, executions: Sequence[Execution]) -> list[Execution]:

@@ -42,6 +42,7 @@ def group_failures(session: Session, filters: FailureFilters) -> list[FailureGro
     first_at, example = func.min(_ENDED_AT), func.max(RunRow.request_id)
     query = (
         sa.select(*keys, count, first_at.label("first_at"), last_at, example.label("example"))
+        .add_columns(func.count().filter(col(RunRow.is_compensated)).label("compensated"))
         .where(*unresumed(filters, RESUMABLE))
         .group_by(*keys)
         .order_by(count.desc(), last_at.desc())

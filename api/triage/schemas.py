@@ -37,6 +37,8 @@ class FailureGroup(Model):
     failed_node: str | None = Field(examples=["ship"])
     error_code: str | None = Field(examples=["http_401"])
     count: int = Field(examples=[500])
+    compensated: int
+    """So many of them have been undone, and cannot be resumed."""
     first_at: datetime
     last_at: datetime
     example: str

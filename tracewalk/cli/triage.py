@@ -28,16 +28,17 @@ def print_failures(found: dict[str, Any]) -> None:
         return
     headings = ("RUNS", "STATUS", "FLOW", "NODE", "CODE", "FIRST", "LAST", "EXAMPLE")
     print_table(headings, map(_group_cells, groups))
-    words = [
-        str(it) for key, flag in _FLAGS.items() if groups[0][key] for it in (flag, groups[0][key])
-    ]
-    command = printable(shlex.join(["tracewalk", "resume", *words, "--dry-run"]))
-    print(f"\nTo check a resume of the first group:\n{command}", file=sys.stderr)
+    if first := next((it for it in groups if it["compensated"] < it["count"]), None):
+        words = [str(it) for key, flag in _FLAGS.items() if first[key] for it in (flag, first[key])]
+        command = printable(shlex.join(["tracewalk", "resume", *words, "--dry-run"]))
+        which = "first group" if first is groups[0] else "first group that was not undone"
+        print(f"\nTo check a resume of the {which}:\n{command}", file=sys.stderr)
 
 
 def _group_cells(group: dict[str, Any]) -> tuple[str, ...]:
+    undone = f" ({group['compensated']} undone)" if group["compensated"] else ""
     return (
-        str(group["count"]),
+        f"{group['count']}{undone}",
         group["status"],
         f"{group['flow']} v{group['version']}",
         group["failed_node"] or "",

@@ -103,9 +103,14 @@ function Actions({ group, onResume }: { group: FailureGroup; onResume(): void })
       <Link className="button small" href={to.replay(group.example)}>
         <History /> Replay one
       </Link>
-      <Button look="small primary" icon={StepForward} onClick={onResume}>
-        Resume…
-      </Button>
+      {group.compensated < group.count && (
+        <Button look="small primary" icon={StepForward} onClick={onResume}>
+          Resume…
+        </Button>
+      )}
+      {group.compensated > 0 && (
+        <span className="muted">{group.compensated.toLocaleString()} undone</span>
+      )}
       {flow && <PauseButton flow={flow} />}
     </div>
   );

@@ -76,6 +76,7 @@ def _create_runs() -> None:
         sa.Column("business_key", sa.String),
         sa.Column("failed_node", sa.String),
         sa.Column("error_code", sa.String),
+        sa.Column("is_compensated", sa.Boolean, nullable=False),
         sa.Column("is_erased", sa.Boolean, nullable=False),
     )
     _index_for_search("runs", "started_at")
