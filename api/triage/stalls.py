@@ -34,7 +34,9 @@ async def find_stalls(using: Services, flow: str | None, patience: timedelta) ->
 def _open_runs(session: Session, flow: str | None, before: datetime) -> tuple[int, list[RunRow]]:
     started_at = col(RunRow.started_at)
     conditions = [col(RunRow.status) == RunStatus.RUNNING.value, started_at < before]
-    conditions += [col(RunRow.flow) == flow] if flow else []
+    if flow:  # Its items and compensations are called by batches, such as `order:ship`.
+        name = col(RunRow.flow)
+        conditions.append((name == flow) | name.startswith(f"{flow}:", autoescape=True))
     query = select(RunRow).where(*conditions).limit(_FROM_EACH_END)
     ends = (session.exec(query.order_by(order)) for order in (started_at, started_at.desc()))
     runs = {run.request_id: run for end in ends for run in end}

@@ -59,6 +59,14 @@ async def test_a_call_that_no_worker_takes_is_stuck_but_a_sleep_is_not(temporal_
         assert workers == [([], 1), (["Scoring"], 0)]
         assert (await product.get("/v1/triage/stalls", after_s=3600))["stuck"] == []
 
+        await product.start(flow("req -> n", n=node("flow.foreach", call=scoring)), [1], "list")
+
+        async def stuck_in_list():
+            return (await product.get("/v1/triage/stalls", after_s=0, flow="list"))["stuck"]
+
+        [batch] = await until(stuck_in_list, "the stuck item")
+        assert (batch["flow"], batch["node_id"]) == ("list:n", "n[0]")
+
 
 async def test_a_workflow_task_is_stuck_with_no_worker_and_with_one_that_fails_it(
     temporal_address, tmp_path
