@@ -22,7 +22,6 @@ from dagdefs.errors import FlowError
 from dagdefs.evidence import Evidence
 from dagdefs.execution import Execution, Progress
 from dagdefs.graph import Edge, Graph, Vertex
-from dagdefs.jobs import Debts
 from dagdefs.joins import Mark, State, judge, leaving
 from dagdefs.ledger import Ledger
 from dagdefs.nodes.contract import Handover, Join, Reply, Result, Sleep, SubRun, Wait
@@ -56,7 +55,7 @@ class Scheduler:
         """Steps spent so far, the same on every replay. One is about a microsecond."""
         self._graph = graph
         self._lineage = Lineage(request_id, seed, resumption)
-        self._unwinding: Unwinding | None = None
+        self._unwinding = Unwinding(graph.plan, self._lineage, self.ledger)
         self._reused = resumption.reused if resumption else {}
         self._events: deque[Event] = deque()
         self._marks: dict[Edge, Mark] = {}
@@ -80,15 +79,13 @@ class Scheduler:
                 self._decide(self._graph.vertices[heapq.heappop(self._decidable)])
             elif self._held and self._has_turn(self._graph.vertices[self._held[0]]):
                 self._begin(self._graph.vertices[heapq.heappop(self._held)])
-            elif (unwinding := self._unwind()) and unwinding.events:
-                return unwinding.events.popleft()
             else:
-                return None
+                return self._unwinding.next_event() if self._has_settled() else None
         return self._events.popleft()
 
     def deliver(self, node_id: str, reply: Reply) -> None:
         vertex = self._graph.by_id[node_id]
-        if self._unwinding:
+        if self._has_settled():
             self._unwinding.deliver(reply)
         elif vertex in self._winding_down and reply.failure == WITHDRAWN:
             self._cancel(vertex, self._winding_down[vertex])
@@ -116,33 +113,22 @@ class Scheduler:
 
     def stop(self, status: RunStatus, error: Failure | None = None) -> None:
         """End the run early. Nothing new starts, and only writes that have begun will finish."""
-        if len(self._settled) < len(self._graph.vertices):
+        if not self._has_settled():
             self.ledger.stop(status, error)
             self._halted = True
             for vertex in list(self._running):
                 self._interrupt(vertex, error.code if error else status)
 
     def ending(self) -> Ending | None:
-        if len(self._settled) < len(self._graph.vertices) or self._events:
-            return None
-        unwinding = self._unwind()
-        is_undoing = unwinding and (unwinding.is_waiting or unwinding.events)
-        return None if is_undoing else self.ledger.ending()
+        has_ended = self._has_settled() and not self._events and self._unwinding.is_over()
+        return self.ledger.ending() if has_ended else None
 
     def handover(self) -> Handover:
         """Once it has ended, for its parent."""
-        if self._unwinding is None:
-            return self.ledger.handover()
-        debts = Debts(has_doubt=not self._unwinding.is_complete)
-        return Handover(ending=self.ledger.ending(), debts=debts)
+        return self._unwinding.handover()
 
-    def _unwind(self) -> Unwinding | None:
-        """A batch leaves that to its parent, which may yet catch the failure."""
-        plan, owed = self._graph.plan, self.ledger.owed
-        is_due = owed and not plan.batch and len(self._settled) == len(self._graph.vertices)
-        if is_due and not self._unwinding and not self.ledger.ending().has_succeeded:
-            self._unwinding = Unwinding(plan, self._lineage, owed)
-        return self._unwinding
+    def _has_settled(self) -> bool:
+        return len(self._settled) == len(self._graph.vertices)
 
     # Deciding whether a node runs
 

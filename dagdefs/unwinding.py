@@ -4,13 +4,15 @@ A node settles after all that it depends on, so that is a reverse dependency ord
 that fails does not stop the rest.
 """
 
+import contextlib
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 
 from dagdefs import limits
 from dagdefs.batches import UNDO, batch_of
 from dagdefs.jobs import Debts
-from dagdefs.nodes.contract import Node, Reply
+from dagdefs.ledger import Ledger
+from dagdefs.nodes.contract import Handover, Node, Reply
 from dagdefs.outcomes import Undoing
 from dagdefs.plan import Batching, Plan
 from dagdefs.subruns import Child, Lineage
@@ -18,32 +20,54 @@ from dagdefs.trace import CompensationStatus
 
 
 class Unwinding:
-    def __init__(self, plan: Plan, lineage: Lineage, owed: Sequence[tuple[Node, Debts]]) -> None:
-        self.events: deque[Undoing | Child] = deque()
-        self.is_waiting = True
-        self.is_complete = True
+    """To be asked only once every node has settled."""
+
+    def __init__(self, plan: Plan, lineage: Lineage, ledger: Ledger) -> None:
         self._plan = plan
         self._lineage = lineage
-        self._steps = self._undo_all(owed)
-        next(self._steps, None)
+        self._ledger = ledger
+        self._events: deque[Undoing | Child] = deque()
+        self._steps: Generator[None, Reply] | None = None
+        self._is_waiting = False
+        self._is_complete = True
+
+    def next_event(self) -> Undoing | Child | None:
+        self._begin_if_due()
+        return self._events.popleft() if self._events else None
 
     def deliver(self, reply: Reply) -> None:
-        try:
-            self._steps.send(reply)
-        except StopIteration:
-            return
+        with contextlib.suppress(StopIteration):
+            if self._steps:
+                self._steps.send(reply)
 
-    def _undo_all(self, owed: Sequence[tuple[Node, Debts]]) -> Generator[None, Reply]:
-        for node, debts in reversed(owed):
+    def is_over(self) -> bool:
+        self._begin_if_due()
+        return not (self._is_waiting or self._events)
+
+    def handover(self) -> Handover:
+        if self._steps is None:
+            return self._ledger.handover()
+        return Handover(ending=self._ledger.ending(), debts=Debts(has_doubt=not self._is_complete))
+
+    def _begin_if_due(self) -> None:
+        """A batch leaves that to its parent, which may yet catch the failure."""
+        may_begin = self._ledger.owed and not self._plan.batch and self._steps is None
+        if may_begin and not self._ledger.ending().has_succeeded:
+            self._steps = self._undo_all()
+            next(self._steps, None)
+
+    def _undo_all(self) -> Generator[None, Reply]:
+        self._is_waiting = True
+        for node, debts in reversed(self._ledger.owed):
             status = CompensationStatus.UNKNOWN if debts.has_doubt else CompensationStatus.OK
             for start in range(0, len(debts.jobs), limits.BATCH_ITEMS):
                 self._start(node, debts, start)
                 handover = (yield).handover
                 if handover is None or handover.ending.error:
                     status = CompensationStatus.FAILED
-            self.events.append(Undoing(node_id=node.id, status=status))
-            self.is_complete &= status is CompensationStatus.OK
-        self.is_waiting = False
+            self._events.append(Undoing(node_id=node.id, status=status))
+            self._is_complete &= status is CompensationStatus.OK
+        self._is_waiting = False
 
     def _start(self, node: Node, debts: Debts, start: int) -> None:
         plan, jobs = self._plan, debts.jobs[::-1][start : start + limits.BATCH_ITEMS]
@@ -51,4 +75,4 @@ class Unwinding:
         batch = batch_of(jobs, plan, f"{node.id}:{UNDO}", start, batching, plan.reaches_sensitive)
         child = self._lineage.child(node.id, batch)
         running = CompensationStatus.RUNNING
-        self.events += [Undoing(node_id=node.id, status=running, sub_run=child.request_id), child]
+        self._events += [Undoing(node_id=node.id, status=running, sub_run=child.request_id), child]
