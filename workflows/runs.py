@@ -39,6 +39,14 @@ PROMPTLY = timedelta(seconds=3)
 REFUSALS = ("unknown_signal", "already_signalled", "signal_late", "invalid_input")
 _FOR_A_WORKER = timedelta(seconds=20)  # Past the timeout of a task that a dead one held.
 _UNCOMMITTED_EVENTS = 2  # A workflow task under way can be counted before it can be fetched.
+# Not FAILED_PRECONDITION, which a namespace also gives while it fails over.
+_LASTING = (
+    RPCStatusCode.INVALID_ARGUMENT,
+    RPCStatusCode.NOT_FOUND,
+    RPCStatusCode.PERMISSION_DENIED,
+    RPCStatusCode.UNAUTHENTICATED,
+    RPCStatusCode.UNIMPLEMENTED,
+)
 
 
 class RunNotFound(Exception):
@@ -49,6 +57,10 @@ class TemporalUnavailable(Exception):
     pass
 
 
+class TemporalRefused(TemporalUnavailable):
+    """It is up and did not act, and would answer the same again: a fault of set-up, or ours."""
+
+
 @contextlib.contextmanager
 def temporal_errors() -> Iterator[None]:
     try:
@@ -56,7 +68,8 @@ def temporal_errors() -> Iterator[None]:
     except RPCError as error:
         if error.status is RPCStatusCode.NOT_FOUND and "amespace" not in error.message:
             raise RunNotFound from error
-        raise TemporalUnavailable(error.message) from error
+        kind = TemporalRefused if error.status in _LASTING else TemporalUnavailable
+        raise kind(error.message) from error
 
 
 @dataclass(frozen=True)
