@@ -17,7 +17,8 @@ from dagdefs.values import dump_json
 LONGEST = timedelta(seconds=90)
 """For an attempt, with the wait for its turn."""
 _SCHEME = StandardWebhooks()
-_ODD_BODY_OF_A_SUCCESS = ("invalid_response", "too_large")
+_ODD_BODY = ("invalid_response", "too_large")
+"""If it was answered, the status was 2xx. If not, what came back was not even HTTP."""
 
 
 def config_of(caller: Caller, adapter: str) -> CallbacksConfig | None:
@@ -41,7 +42,8 @@ async def post(caller: Caller, callback: CallbackRow, notice: Notice) -> None:
         message = "The callback waited too long for its turn at the adapter."
         raise CallError("adapter_busy", message, Delivery.UNKNOWN, retryable=True) from None
     except CallError as error:
-        if error.failure.code not in _ODD_BODY_OF_A_SUCCESS:
+        failure = error.failure
+        if not (failure.code in _ODD_BODY and failure.delivery is Delivery.ANSWERED):
             raise
 
 

@@ -9,7 +9,7 @@ from api.callbacks.tables import CallbackRow
 from api.callbacks.tending import tend_callbacks
 from dagdefs.calls import CallFailure, Delivery
 from tests.archive.runs import events, metric
-from tests.callbacks.receiving import CALLING_BACK, callbacks_when
+from tests.callbacks.receiving import CALLING_BACK, callbacks_when, with_shop
 from tests.monitoring.scraping import counts
 from tests.servers.backend import Answer
 from tests.servers.product import running_product
@@ -114,3 +114,23 @@ async def test_the_wait_grows_with_the_trouble_up_to_an_hour_and_a_410_ends_it(p
     assert await wait_after(23.5 * HOUR) == 30
     assert await wait_after(24 * HOUR) is None
     assert await wait_after(HOUR, "http_410") is None
+
+
+async def test_only_a_2xx_is_a_delivery_whatever_its_body(temporal_address, tmp_path, backend):
+    answers = [
+        b"SSH-2.0-OpenSSH\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\n\r\nok",
+    ]
+
+    async def answer(reader, writer):
+        await reader.readuntil(b"}")
+        writer.write(answers.pop(0))
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as receiver:
+        adapters = with_shop(backend)
+        adapters["Shop"]["base_url"] = f"http://127.0.0.1:{receiver.sockets[0].getsockname()[1]}"
+        async with running_product(temporal_address, tmp_path, adapters) as product:
+            await product.run(CALLING_BACK)
+            [callback] = await callbacks_when(product, "delivered")
+    assert (callback["attempts"], answers) == (2, [])
