@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from api.access.roles import Calling, Permission, Principal, needs
 from api.archive.search import Term
-from api.errors import problems
+from api.errors import ApiError, problems
 from api.flows import store as flows
 from api.flows.runnable import Runnable
 from api.flows.schemas import Pause
@@ -126,6 +126,15 @@ async def _current(using: Services, flow: str) -> Runnable:
     return await using.runnables.get(flow, summary.version)
 
 
+async def _reaches_sensitive(using: Services, flow: str) -> bool:
+    """A flow that it calls can mark a part of the body too."""
+    runnable = await _current(using, flow)
+    try:
+        return (await using.runnables.linked(runnable)).plan.reaches_sensitive
+    except ApiError:  # One of them is retired, and may have.
+        return True
+
+
 async def _applied(using: Services, row: ScheduleRow, who: Principal) -> Schedule:
     """The change is stored, so an outage only puts it off."""
     if not row.is_applied:
@@ -139,8 +148,7 @@ async def _shown(using: Services, row: ScheduleRow, who: Principal) -> Schedule:
     admitted = await launching.admit(using, row)
     delay = None if row.is_applied else _NOT_APPLIED
     last = await using.database.read(lambda session: firings.latest(session, row.name, 1))
-    may_see = who.may(Permission.PUBLISH)
-    may_see = may_see or not (await _current(using, row.flow)).plan.definition.sensitive
+    may_see = who.may(Permission.PUBLISH) or not await _reaches_sensitive(using, row.flow)
     times = row.timing.after(datetime.now(UTC))
     return Schedule(
         **row.model_dump(include=Schedule.model_fields.keys() - {"body"}),

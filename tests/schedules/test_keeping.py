@@ -9,6 +9,7 @@ from temporalio.service import RPCError
 from api.schedules import clock
 from tests.api.replies import ECHO, problem
 from tests.archive.runs import events
+from tests.flows import flow, node
 from tests.schedules.setting import PATH, RARELY, do, firings, in_temporal, put, schedule
 from tests.servers.guarded import guarded_product
 from tests.servers.product import running_product
@@ -132,6 +133,10 @@ async def test_only_authors_see_the_body_for_a_flow_with_sensitive_values(
         seen = [await operator.get("/v1/schedules"), await do(operator, "pause")]
         assert ("Quill" in json.dumps(seen), seen[1]["body_withheld"]) == (False, True)
         assert (await author.get(PATH))["body"] == {"card": "Quill"}
+
+        await author.publish(ECHO | {"sensitive": ["request.body.card"]}, "inner")
+        await author.publish(flow("req -> sub -> res", sub=node("flow.call", flow="inner")))
+        assert (await operator.get(PATH)).get("body_withheld")
 
 
 async def test_the_commands_set_trigger_show_and_delete_a_schedule(product, client):
