@@ -66,6 +66,13 @@ class CaseRequest(Request):
     def _in_lower_case(cls, headers: dict[str, str]) -> dict[str, str]:
         return {name.lower(): value for name, value in headers.items()}
 
+    @field_validator("query")
+    @classmethod
+    def _as_a_url_gives_it(cls, query: dict[str, Json]) -> dict[str, Json]:
+        """Only a name that is given several times has a list."""
+        given = {name: _as_list(it) for name, it in query.items()}
+        return {name: it if it[1:] else it[0] for name, it in given.items() if it}
+
 
 class CaseSignal(Model):
     name: str

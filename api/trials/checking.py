@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from api.trials.cases import Case, Expectation, ExpectedResponse, Script, Suite
+from api.trials.cases import Case, Expectation, ExpectedResponse, Suite
 from api.trials.differences import differences
 from api.trials.mocks import Mocks
-from api.trials.names import fault_in, for_every_item
-from api.trials.simulation import Sent, Simulation
+from api.trials.names import fault_in
+from api.trials.simulation import Simulation
 from api.trials.ways import way_taken
+from api.trials.wildcards import standing_for
 from dagdefs.errors import FlowError, Problem, shorten
 from dagdefs.fieldpath import MISSING
 from dagdefs.graph import Graph
@@ -51,7 +52,7 @@ def check_case(graph: Graph, suite: Suite, index: int) -> Checked:
     if (refusal := _refusal(graph, case)) is not None:
         faults = _refused(case.expect, refusal)
         return Checked(case, problems("mismatch", faults, at), None)
-    world = Mocks(_scripts(suite, case), case.signals)
+    world = Mocks([case.mocks, suite.file.mocks], case.signals)
     simulation = Simulation(graph, case.request_id, case.request, world)
     if case.cancel_at_ms is not None:
         simulation.cancel_at(case.cancel_at_ms)
@@ -60,12 +61,6 @@ def check_case(graph: Graph, suite: Suite, index: int) -> Checked:
         return Checked(case, problems(doubt.code, iter([fault]), at), simulation)
     faults = _Comparison(case, simulation, world).faults()
     return Checked(case, problems("mismatch", faults, at), simulation)
-
-
-def _scripts(suite: Suite, case: Case) -> dict[str, Script]:
-    """A case that mocks what is inside a flow wants it to run, though the file mocks it whole."""
-    entered = {name[:at] for name in case.mocks for at, char in enumerate(name) if char == "/"}
-    return {name: it for name, it in suite.file.mocks.items() if name not in entered} | case.mocks
 
 
 def _misnamed_in(graph: Graph, case: Case) -> Iterator[Fault]:
@@ -115,8 +110,8 @@ class _Comparison:
 
     def _signals(self) -> Iterator[Fault]:
         for position, signal in enumerate(self._case.signals):
-            refusal = self._world.fates.get(position, _TOO_LATE)
-            if (refusal and refusal.code) != signal.refused:
+            fates = self._world.fates.get(position, [_TOO_LATE])
+            for refusal in [it for it in fates if (it and it.code) != signal.refused][:1]:
                 fate = f"refused with {refusal.code}. {refusal.message}" if refusal else "accepted."
                 yield ("signals", position), f"The signal `{signal.name}` was {fate}"
 
@@ -151,10 +146,13 @@ class _Comparison:
         return f"{outcome.status}/{outcome.reason}" if outcome.reason else outcome.status
 
     def _calls(self) -> Iterator[Fault]:
-        by_name: dict[str, list[Sent]] = defaultdict(list)
-        for attempt in self._simulation.sent:
-            for name in {attempt.name, for_every_item(attempt.name)}:
-                by_name[name].append(attempt)
+        """A flow that is called makes one attempt, with its request's `body` as the args."""
+        made = [(it.name, it.call.args) for it in self._simulation.sent]
+        made += [(name, {"body": body}) for name, body in self._simulation.flows_called]
+        by_name: dict[str, list[dict[str, Json]]] = defaultdict(list)
+        for own_name, args in made:
+            for name in standing_for(own_name):
+                by_name[name].append(args)
         for name, wanted in self._expect.calls.items():
             sent = by_name[name]
             count = wanted if isinstance(wanted, int) else len(wanted)
@@ -163,7 +161,7 @@ class _Comparison:
                 yield ("calls", name), f"`{name}` made {attempts}, not {count}."
             elif not isinstance(wanted, int):
                 for index, (args, attempt) in enumerate(zip(wanted, sent, strict=True)):
-                    found = {key: attempt.call.args.get(key, MISSING) for key in args}
+                    found = {key: attempt.get(key, MISSING) for key in args}
                     yield from _unequal(("calls", name, index), args, found)
 
     def _response(self) -> Iterator[Fault]:

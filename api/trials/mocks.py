@@ -1,11 +1,11 @@
 """A world made of a case's mocks and signals."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from api.trials.cases import CaseSignal, Mock, Script
 from api.trials.failures import usual_failure
-from api.trials.names import for_every_item
+from api.trials.wildcards import standing_for
 from api.trials.world import Later, Unknown, timed_out
 from dagdefs.calls import Call, CallFailure
 from dagdefs.errors import FlowError
@@ -27,10 +27,13 @@ def absent_flow(name: str) -> Pinned:
 
 
 class Mocks:
-    def __init__(self, scripts: Mapping[str, Script], signals: Sequence[CaseSignal]) -> None:
-        self.fates: dict[int, FlowError | None] = {}
-        """The refusal of each signal that reached its run, by its position."""
-        self._scripts = scripts
+    def __init__(
+        self, layers: Sequence[Mapping[str, Script]], signals: Sequence[CaseSignal]
+    ) -> None:
+        """The first layer that speaks of a node decides."""
+        self.fates: dict[int, list[FlowError | None]] = defaultdict(list)
+        """The refusal of a signal by each run that it reached, by its position."""
+        self._layers = [dict.fromkeys(_flows_entered(it), ()) | dict(it) for it in layers]
         self._signals = signals
         self._positions: dict[int, int] = {}
         self._attempts: Counter[str] = Counter()
@@ -60,18 +63,24 @@ class Mocks:
     def signals(self, prefix: str) -> Iterator[tuple[int, Signal]]:
         for position, given in enumerate(self._signals):
             above, slash, name = given.name.rpartition("/")
-            if above + slash in (prefix, for_every_item(prefix)):
+            if above + slash in standing_for(prefix):
                 signal = Signal(name=name, payload=given.payload, sender=given.sender)
                 self._positions[id(signal)] = position
                 yield given.at_ms, signal
 
     def note_signal(self, prefix: str, signal: Signal, refusal: FlowError | None) -> None:
-        self.fates[self._positions[id(signal)]] = refusal
+        self.fates[self._positions[id(signal)]].append(refusal)
 
     def _next(self, name: str) -> Mock | None:
-        script = self._scripts.get(name) or self._scripts.get(for_every_item(name))
+        names = standing_for(name)
+        script = next((layer[it] for layer in self._layers for it in names if it in layer), ())
         self._attempts[name] += 1
         return script[min(self._attempts[name], len(script)) - 1] if script else None
+
+
+def _flows_entered(scripts: Mapping[str, Script]) -> Iterator[str]:
+    """To mock what is inside a flow is to want it to run, though a vaguer mock has it whole."""
+    return (name[:at] for name in scripts for at, char in enumerate(name) if char == "/")
 
 
 def _failure(mock: Mock, code: str, timeout_ms: int) -> CallFailure:

@@ -19,6 +19,7 @@ from dagdefs.registry import REGISTRY
 from dagdefs.scheduler import Scheduler
 from dagdefs.subruns import Child
 from dagdefs.trace import CANCELLED, Ending, Failure, NodeStatus, Request, RunStatus, Signal
+from dagdefs.values import Json
 
 MOST_STEPS = 200_000
 """Replies and timers, in a run and all its sub-runs. Lists within lists could take for ever."""
@@ -43,6 +44,8 @@ class Simulation:
         self.now = 0
         self.runs: list[Run] = []
         self.sent: list[Sent] = []
+        self.flows_called: list[tuple[str, Json]] = []
+        """The name of each node or item that called one, and the body that it sent."""
         self.settled: dict[str, tuple[Run, Outcome]] = {}
         """By name, in the order in which they settled."""
         self._agenda: list[tuple[int, int, Callable[[], None]]] = []
@@ -152,9 +155,11 @@ class Run:
 
     def _start(self, child: Child) -> None:
         node_id, plan = child.node_id, child.plan
-        if not plan.batch and (later := self._world.stand_in(self.place.name(node_id), child)):
-            self._await(node_id, child, later)
-            return
+        if not plan.batch:
+            self._simulation.flows_called.append((self.place.name(node_id), child.request.body))
+            if later := self._world.stand_in(self.place.name(node_id), child):
+                self._await(node_id, child, later)
+                return
         graph = REGISTRY.load(plan) if plan.batch else _graph(plan.packed)
         scheduler = Scheduler(graph, child.request_id, child.request, seed=child.seed)
         place, hand_over = self.place.below(node_id, plan), partial(self._take_over, node_id)

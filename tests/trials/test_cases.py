@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from api.trials import simulation
@@ -154,6 +156,58 @@ def test_a_sub_flow_is_mocked_whole_or_runs_on_mocks_of_its_own():
     expect = {"response": {"body": "go"}, "calls": {"sub/a": 1}, "total_ms": 9}
     assert faults(CALLER, INNER, mocks={"sub/a": ONE}, signals=signals, expect=expect) == []
     assert faults(CALLER) == ["`sub` has no mock, and its flow `inner` was not found."]
+
+
+def test_a_flow_that_is_called_counts_as_a_call():
+    case = {"request": {"body": 7}, "mocks": {"sub": ONE}}
+    assert faults(CALLER, **case, expect={"calls": {"sub": 0}}) == ["`sub` made 1 attempt, not 0."]
+    assert faults(CALLER, **case, expect={"calls": {"sub": [{"body": 7}]}}) == []
+
+
+NESTED = flow("req -> rows -> res", rows=each(items=[[1, 2], [3]], flow="inner"))
+ROW = {"inner": flow("req -> cells -> res", cells=each(call=other("/{{ item }}")))}
+
+
+def test_any_index_of_a_name_may_be_left_out():
+    mocks = {"rows/cells": ONE, "rows[1]/cells": {"result": 2}, "rows/cells[1]": {"result": 3}}
+    calls = {"rows": 2, "rows[0]/cells": 2, "rows/cells[0]": 2}
+    expect = {"response": {"body": [[1, 3], [2]]}, "calls": calls}
+    assert faults(NESTED, ROW, mocks=mocks, expect=expect) == []
+
+
+@pytest.mark.parametrize(
+    ("shared", "own", "body"),
+    [
+        ({"rows[1]": ONE}, {"rows": {"result": 2}}, [2, 2]),
+        ({"rows": ONE}, {"rows[1]/cells": {"result": 2}}, [1, [2]]),
+        ({"rows[1]": ONE}, {"rows/cells": {"result": 2}}, [[2, 2], [2]]),
+        ({}, {"rows": ONE, "rows[1]/cells": {"result": 2}}, [1, [2]]),
+    ],
+)
+def test_no_mock_of_a_case_gives_way_to_the_file_or_to_a_vaguer_one(shared, own, body):
+    case = {"name": "it", "mocks": own, "expect": {"response": {"body": body}}}
+    suite = read_suite(json.dumps({"mocks": shared, "cases": [case]}).encode())
+    assert check_case(linked(NESTED, **ROW), suite, 0).faults == []
+
+
+def test_a_signal_that_any_item_refuses_fails_its_case():
+    looping = flow("req -> rows -> res", rows=each(items=[1, 2], flow="inner"))
+    inner = flow(
+        "req -> d.yes -> ask -> res", "req -> a", d=decision("", "gt", 1), ask=node("wait.signal")
+    )
+    case = {
+        "mocks": {"rows/a": ONE | {"after_ms": 10}},
+        "signals": [{"name": "rows/ask", "at_ms": 5}],
+    }
+    [fault] = faults(looping, {"inner": inner}, **case)
+    assert fault.startswith("The signal `rows/ask` was refused with signal_late.")
+
+
+def test_a_query_enters_as_it_would_from_a_url():
+    echo = flow("req -> res", res={"body": "{{ request.query }}"})
+    request = {"query": {"none": [], "one": ["x"], "two": ["x", "y"]}}
+    expect = {"response": {"body": {"one": "x", "two": ["x", "y"]}}}
+    assert faults(echo, request=request, expect=expect) == []
 
 
 def test_a_cancellation_passes_down_and_is_compensated():
