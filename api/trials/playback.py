@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from api.trials.differences import are_same
@@ -16,8 +17,15 @@ from dagdefs.subruns import Child
 from dagdefs.trace import NodeStatus, Signal
 from dagdefs.values import dump_json
 
-Lags = dict[tuple[Tape, int] | str, int]
-"""What Temporal and the workers added to each attempt and each timer, in milliseconds."""
+
+@dataclass(slots=True)
+class Lags:
+    """What Temporal and the workers added to each attempt and each timer, in milliseconds."""
+
+    attempts: dict[tuple[Tape, int], int] = field(default_factory=dict)
+    timers: dict[str, int] = field(default_factory=dict)
+    timers_began: dict[str, int] = field(default_factory=dict)
+    """When each did, with those lags, in the run's own plan."""
 
 
 class Playback:
@@ -42,10 +50,10 @@ class Playback:
 
     def sleep(self, name: str, ms: int, signal: str | None, now: int) -> Later:
         unanswered = signal is not None and signal not in self._recording.signals
-        if signal and unanswered and (silence := self._silence(name, signal)) < ms:
+        if signal and unanswered and (silence := self._silence(name, signal, now)) < ms:
             doubt = doubt_at(name, "unrecorded_signal", "waits for a signal that may have come")
             return Later(silence + 1, doubt)
-        return Later(ms + self._lags.get(name, 0), Reply())
+        return Later(ms + self._lags.timers.get(name, 0), Reply())
 
     def stand_in(self, name: str, child: Child) -> None:
         """A flow that is called runs too, on what its own run recorded."""
@@ -64,14 +72,17 @@ class Playback:
         return next((tape for tape in self._every_tape() if tape not in self._played), None)
 
     def _lag(self, tape: Tape, number: int, now: int) -> int:
-        return self._lags.get((tape, number), 0)
+        return self._lags.attempts.get((tape, number), 0)
 
-    def _silence(self, name: str, signal: str) -> int:
-        """How long the run is known to have waited for it in vain."""
+    def _silence(self, name: str, signal: str, now: int) -> int:
+        """For how long from now it is known not to have come."""
         run, node = self._recording.nodes.get(name, (None, None))
         if not (run and node and node.type == WaitSignal.type_name):
             return 0
-        return (node.duration_ms or 0) if signal.split("/")[-1] == signal_name(run, node) else 0
+        if signal.split("/")[-1] != signal_name(run, node):
+            return 0
+        later_by = max(now - self._lags.timers_began.get(name, now), 0)
+        return max((node.duration_ms or 0) - later_by, 0)
 
     def _find(self, name: str, call: Call) -> Tape:
         """Another node's will do if it alone made the very same call, as after a change of id."""
@@ -115,13 +126,15 @@ class Calibration(Playback):
         _, node = self._recording.nodes.get(name, (None, None))
         if node and not node.attempts:
             had_not_rung = node.status is NodeStatus.CANCELLED
-            self._lags[name] = max(self._recording.end_of(node) + had_not_rung - now - ms, 0)
+            lag = self._recording.end_of(node) + had_not_rung - now - ms
+            self._lags.timers[name], self._lags.timers_began[name] = max(lag, 0), now
         return super().sleep(name, ms, signal, now)
 
     def _lag(self, tape: Tape, number: int, now: int) -> int:
         take = tape.takes[number]
-        self._lags[tape, number] = max(self._recording.ms_at(take.ended_at) - now - take.ms, 0)
-        return self._lags[tape, number]
+        lag = max(self._recording.ms_at(take.ended_at) - now - take.ms, 0)
+        self._lags.attempts[tape, number] = lag
+        return lag
 
 
 def _replayed(name: str, call: Call, recorded: Call, take: Take) -> Later:

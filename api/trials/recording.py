@@ -54,8 +54,12 @@ class Recording:
         self.nodes: dict[str, tuple[RunRecord, NodeTrace]] = {}
         self.tapes: dict[str, list[Tape]] = {}
         self.signals: dict[str, tuple[int, Signal]] = {}
+        self.came_by: dict[str, int] = {}
+        """For a signal that nothing was waiting for, all that is known of its time."""
         for place, run in placed(record, sub_runs):
-            self.signals |= {place.prefix + it.name: (0, it) for it in run.signals}
+            for signal in run.signals:
+                self.signals[place.prefix + signal.name] = 0, signal
+                self.came_by[place.prefix + signal.name] = record.trace.total_ms
             for node in run.trace.nodes:
                 self._add(place, run, node)
 
@@ -72,9 +76,9 @@ class Recording:
             self.tapes[name] = _Taping(name, run, node, data).tapes()
         elif node.type == WaitSignal.type_name and recorded_way(run, node) not in (None, TIMEOUT):
             signal = _signal_of(run, node)
-            # One that the node did not have to wait for came at some time before.
-            at = self.end_of(node) if node.duration_ms else 0
-            self.signals[place.prefix + signal.name] = at, signal
+            name, end = place.prefix + signal.name, self.end_of(node)
+            self.signals[name] = end if node.duration_ms else 0, signal
+            self.came_by[name] = 0 if node.duration_ms else end
 
 
 def _signal_of(run: RunRecord, node: NodeTrace) -> Signal:

@@ -57,7 +57,7 @@ class _Case:
         self._recording = recording
         self._trace = trace = recording.record.trace
         self._request_id = trace.first_request_id or trace.request_id
-        self._lags: Lags = {}
+        self._lags = Lags()
         world = Calibration(recording, self._lags)
         Simulation(graph, self._request_id, recording.record.request, world).run()
 
@@ -79,7 +79,7 @@ class _Case:
 
     def _script(self, tapes: list[Tape]) -> Json:
         mocks = [
-            self._mock(tape, take, self._lags.get((tape, number), 0))
+            self._mock(tape, take, self._lags.attempts.get((tape, number), 0))
             for tape in tapes
             for number, take in enumerate(tape.takes)
         ]

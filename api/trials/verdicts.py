@@ -1,6 +1,6 @@
 """Says of one archived run whether a draft would have done the same."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -18,6 +18,7 @@ from api.trials.world import Unknown
 from dagdefs.errors import FlowError
 from dagdefs.evidence import Evidence
 from dagdefs.graph import Graph
+from dagdefs.nodes.wait import WaitSignal
 from dagdefs.outcomes import Outcome
 from dagdefs.record import RunRecord
 from dagdefs.registry import REGISTRY
@@ -101,7 +102,8 @@ class _Trial:
         self._draft = draft
         self._edits = edits
         self._recording = Recording(run.record, run.sub_runs)
-        self._lags: Lags = {}
+        self._lags = Lags()
+        self._came_by = self._recording.came_by
 
     def verdict(self, shown: dict[str, Evidence] | None) -> Verdict:
         if shown is not None:
@@ -131,6 +133,8 @@ class _Trial:
     def _is_reproduced(self) -> bool:
         world = Calibration(self._recording, self._lags)
         run, doubt = self._play(self._edits.before, world)
+        for signal, _, at, _ in _waits(run) if self._came_by else ():
+            self._came_by[signal] = min(self._came_by.get(signal, 0), at)
         return doubt is None and self._compare(run, world) is SAME
 
     def _try_draft(self, shown: dict[str, Evidence] | None) -> Verdict:
@@ -139,6 +143,7 @@ class _Trial:
         if shown is not None:
             secrecy.check_findings(self._edits, run, shown)
         self._check_headers(run)
+        self._check_early_signals(run)
         _check_messages(run)
         return Verdict(self._turn(run), doubt) if doubt else self._compare(run, world)
 
@@ -156,6 +161,12 @@ class _Trial:
                     f"`{outcome.node_id}` reads the header `{name}`, which the run did not keep"
                 )
                 raise Unknown("header_not_kept", message, outcome.node_id)
+
+    def _check_early_signals(self, run: Simulation) -> None:
+        """Each is played at the start, which will do unless its wait could have ended before it."""
+        for signal, name, at, timeout_ms in _waits(run) if self._came_by else ():
+            if at + timeout_ms < self._came_by.get(signal, 0):
+                raise doubt_at(name, "unrecorded_signal", "may end before its signal came")
 
     def _compare(self, run: Simulation, world: Playback) -> Verdict:
         before, after = self._record.ending, run.root.ending
@@ -182,6 +193,16 @@ class _Trial:
                     name = for_every_item(name)
                     return Change("branch", f"`{name}` takes {way}, not {was}", name)
         return None
+
+
+def _waits(run: Simulation) -> Iterator[tuple[str, str, int, int]]:
+    """Of each that began: its signal, its name, its start and its timeout."""
+    for within in run.runs:
+        for at, event in within.journal:
+            if isinstance(event, Outcome) and event.inputs is not None:
+                node, place = within.graph.by_id[event.node_id].node, within.place
+                if isinstance(node, WaitSignal):
+                    yield place.prefix + node.key(), place.name(node.id), at, node.timeout_ms
 
 
 def _check_messages(run: Simulation) -> None:

@@ -210,6 +210,27 @@ async def test_a_wait_that_timed_out_says_nothing_of_a_longer_one(product):
     assert await verdicts(product, waiting(60_000)) == [
         "`ask` waits for a signal that may have come"
     ]
+    ask, pause = node("wait.signal", timeout_ms=20), node("util.delay", ms=60_000)
+    later = flow("req -> pause -> ask.timeout -> res", ask=ask, pause=pause)
+    assert await verdicts(product, later) == ["`ask` waits for a signal that may have come"]
+
+
+async def test_a_signal_that_came_early_may_be_too_late_for_an_earlier_wait(product, backend):
+    def waiting(*more, ms=1):
+        ask = node("wait.signal", timeout_ms=ms)
+        return flow("req -> a", *more, "ask -> res", ask=ask)
+
+    release = backend.hold("a")
+    request_id = await product.start(waiting("a -> ask"), None)
+    await backend.receives("a")
+    await product.send("POST", f"/v1/runs/{request_id}/signals/ask", json=1)
+    release.set()
+    await archive_has(product, request_id)
+    assert await verdicts(product, waiting("a -> ask")) == []
+    assert await verdicts(product, waiting("req -> ask", ms=60_000)) == []
+    assert await verdicts(product, waiting("req -> ask")) == [
+        "`ask` may end before its signal came"
+    ]
 
 
 @pytest.fixture
