@@ -33,15 +33,24 @@ class Backtesting:
 
     async def reports(self) -> AsyncIterator[Backtest]:
         """One before each batch, and then the finished one."""
+        batches = past_runs.batches(self._entries)
         try:
-            for event_ids in past_runs.batches(self._entries):
+            batch = await self._read(next(batches, []))
+            while batch:
                 yield self._tally.report()
-                read = partial(past_runs.read, event_ids=event_ids, plans=self._plans)
-                await in_turn(partial(self._judge_all, await self._database.read(read)))
+                judging = asyncio.ensure_future(in_turn(partial(self._judge_all, batch)))
+                try:
+                    batch = await self._read(next(batches, []))
+                finally:
+                    await judging
         except DatabaseUnavailable:
             yield self._tally.report(error="The database is unavailable. Try again shortly.")
         else:
             yield self._tally.report(is_finished=True)
+
+    async def _read(self, event_ids: list[int]) -> list[Stored]:
+        read = partial(past_runs.read, event_ids=event_ids, plans=self._plans)
+        return await self._database.read(read) if event_ids else []
 
     def _judge_all(self, batch: list[Stored]) -> None:
         held_since = time.monotonic()

@@ -32,6 +32,7 @@ class Edits:
         }
         """By the node that reads one."""
         self.depends_on_time = _depends_on_time(draft)
+        """For more than its `timeout_ms`."""
         self.predicates = [
             name
             for name, fields in self._fields.items()
@@ -85,6 +86,6 @@ def _digests(plan: Plan) -> dict[str, str]:
 
 def _depends_on_time(graph: Graph) -> bool:
     nodes = (vertex.node for vertex in graph.vertices)
-    if graph.plan.definition.timeout_ms is not None or graph.plan.has_sub_runs:
+    if graph.plan.has_sub_runs:
         return True
     return any(it.join is Join.FIRST or it.waits == "timer" for it in nodes)

@@ -13,9 +13,10 @@ from dagdefs.trace import NodeStatus
 _GAVE_OUTPUT = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
 
 
-def go_the_same_way(record: RunRecord, changed: list[Vertex]) -> bool:
+def first_to_turn(record: RunRecord, changed: list[Vertex]) -> str | None:
+    """The id of one that goes another way on the data that it had, or that failed."""
     if not (ran := [vertex for vertex in changed if vertex.node.id in record.data]):
-        return True
+        return None
     values = record.values()
     gave = (it.node_id for it in record.trace.nodes if it.status in _GAVE_OUTPUT)
     outputs = {node_id: values[node_id][1] for node_id in gave}
@@ -31,5 +32,5 @@ def go_the_same_way(record: RunRecord, changed: list[Vertex]) -> bool:
         result = Execution(vertex, scope).advance()
         port = None if data.dropped else record.trace.branch_taken.get(node_id, OUT)
         if node_id not in outputs or not isinstance(result, Result) or result.port != port:
-            return False
-    return True
+            return node_id
+    return None

@@ -11,7 +11,7 @@ from api.trials.edits import Edits
 from api.trials.names import for_every_item
 from api.trials.playback import Calibration, Lags, Playback, doubt_at
 from api.trials.recording import NOT_RECORDED, Recording
-from api.trials.shortcut import go_the_same_way
+from api.trials.shortcut import first_to_turn
 from api.trials.simulation import Simulation
 from api.trials.ways import recorded_way, way_taken
 from api.trials.world import Unknown
@@ -34,6 +34,9 @@ class Change(NamedTuple):
     kind: ChangeKind
     message: str
     node: str | None = None
+
+    def is_turn_at(self, node: str | None) -> bool:
+        return self.kind == "branch" and self.node == node
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,11 +71,12 @@ class Judge:
             _check_replayable(run)
             edits = self._edits_of(run.record)
             shown = None if self._may_use_sensitive else run.shown_evidence
+            turning = None
             if edits.only_predicates and shown is None:
                 changed = [self._draft.by_id[name] for name in edits.predicates]
-                if go_the_same_way(run.record, changed):
+                if (turning := first_to_turn(run.record, changed)) is None:
                     return SAME
-            verdict = _Trial(run, self._draft, edits).verdict(shown)
+            verdict = _Trial(run, self._draft, edits).verdict(shown, turning)
         except Unknown as doubt:
             return Verdict(doubt=doubt)
         return verdict if run.shown_evidence is None else Verdict(verdict.change, verdict.doubt)
@@ -105,13 +109,17 @@ class _Trial:
         self._lags = Lags()
         self._came_by = self._recording.came_by
 
-    def verdict(self, shown: dict[str, Evidence] | None) -> Verdict:
+    def verdict(self, shown: dict[str, Evidence] | None, turning: str | None) -> Verdict:
+        """`turning` is a node that goes another way on the very data that it had."""
         if shown is not None:
             secrecy.check_edits(self._edits)
         if refusal := self._refusal():
             return refusal
-        is_timed = self._edits.depends_on_time or self._record.trace.status is not RunStatus.OK
-        verdict = self._try_draft(shown) if not is_timed or self._is_reproduced else None
+        verdict = self._try_without_lags(shown)
+        if verdict and verdict.change and verdict.change.is_turn_at(turning):
+            return verdict
+        if verdict is None and self._is_reproduced:
+            verdict, _ = self._try_draft(shown)
         # A difference is the draft's doing only if the run's own plan shows none.
         if verdict is None or (verdict is not SAME and not self._is_reproduced):
             message = (
@@ -137,7 +145,16 @@ class _Trial:
             self._came_by[signal] = min(self._came_by.get(signal, 0), at)
         return doubt is None and self._compare(run, world) is SAME
 
-    def _try_draft(self, shown: dict[str, Evidence] | None) -> Verdict:
+    def _try_without_lags(self, shown: dict[str, Evidence] | None) -> Verdict | None:
+        """None if they could matter. To learn them takes a simulation more."""
+        trace, timeout_ms = self._record.trace, self._draft.plan.definition.timeout_ms
+        if self._edits.depends_on_time or trace.status is not RunStatus.OK:
+            return None
+        verdict, run = self._try_draft(shown)
+        slowest_ms = run.now + len(run.sent) * (trace.total_ms + 1)  # No lag outlasts its run.
+        return verdict if timeout_ms is None or slowest_ms < timeout_ms else None
+
+    def _try_draft(self, shown: dict[str, Evidence] | None) -> tuple[Verdict, Simulation]:
         world = Playback(self._recording, self._edits.is_unchanged, self._lags)
         run, doubt = self._play(self._draft, world)
         if shown is not None:
@@ -145,7 +162,7 @@ class _Trial:
         self._check_headers(run)
         self._check_early_signals(run)
         _check_messages(run)
-        return Verdict(self._turn(run), doubt) if doubt else self._compare(run, world)
+        return Verdict(self._turn(run), doubt) if doubt else self._compare(run, world), run
 
     def _play(self, graph: Graph, world: Playback) -> tuple[Simulation, Unknown | None]:
         trace = self._record.trace

@@ -97,6 +97,16 @@ async def test_each_kind_of_edit_is_a_change_a_doubt_or_neither(product):
     assert problem(await product.send("GET", f"/v1/runs/{request_id}/case")) == (410, "erased")
 
 
+async def test_a_timeout_is_held_against_all_the_time_that_a_run_took(product):
+    [request_id] = await recorded(product, limit(100), {"amount": 1})
+    nodes = (await product.trace(request_id))["nodes"]
+    in_calls = sum(it["duration_ms"] for node in nodes for it in node.get("attempts", ()))
+    assert await verdicts(product, limit(100) | {"timeout_ms": 600_000}) == []
+    assert await verdicts(product, limit(100) | {"timeout_ms": in_calls + 1}) == [
+        "the run ends timed_out with timeout, not ok with 200"
+    ]
+
+
 async def test_failures_are_replayed_attempt_by_attempt(product, backend):
     def trying(attempts=2, **fields):
         retry = {"attempts": attempts, "backoff_ms": 0}
