@@ -58,6 +58,8 @@ def _provider(settings: Settings) -> Provider | None:
         )
     if settings.oidc_client_id and not settings.public_url:
         raise CommandError("Set TRACEWALK_PUBLIC_URL, which the identity provider returns to.")
+    if settings.oidc_client_id and "openid" not in settings.oidc_scopes.split():
+        raise CommandError("TRACEWALK_OIDC_SCOPES should have `openid` among its words.")
     secret = settings.oidc_client_secret
     config = OidcConfig(
         issuer=_issuer(settings.oidc_issuer),

@@ -14,7 +14,7 @@ from api.access.roles import Rule, roles_with
 from api.errors import ApiError, as_api_error, problems
 from api.store.database import DatabaseUnavailable
 
-_STATIC = r"(GET|HEAD) /(openapi\.json|assets/.+)?"  # The same for everybody, and in the wheel.
+_STATIC = r"GET /(openapi\.json|assets/.+)?"  # The same for everybody, and in the wheel.
 _SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer", "description": "An API key or an OIDC token."},
     "session": {
@@ -42,7 +42,8 @@ class Gate:
         await answer(scope, receive, send)
 
     def _is_public(self, scope: Scope) -> bool:
-        return bool(self._public.fullmatch(f"{scope['method']} {scope['path']}"))
+        method = "GET" if scope["method"] == "HEAD" else scope["method"]
+        return bool(self._public.fullmatch(f"{method} {scope['path']}"))
 
 
 def guard(app: FastAPI, credentials: Credentials) -> None:

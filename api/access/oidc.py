@@ -57,7 +57,9 @@ class Discovery(BaseModel):
     authorization_endpoint: str | None = None
     token_endpoint: str | None = None
 
-    _has_tls = field_validator("jwks_uri", "token_endpoint")(lambda url: url and require_tls(url))
+    _has_tls = field_validator("jwks_uri", "authorization_endpoint", "token_endpoint")(
+        lambda url: url and require_tls(url)
+    )
 
 
 class _KeySet(BaseModel):
@@ -78,6 +80,11 @@ class Provider:
     async def discover(self) -> Discovery:
         return self._discovery or await self._rediscover()
 
+    async def sign_in_page(self) -> str:
+        if url := (await self.discover()).authorization_endpoint:
+            return url
+        raise _unavailable(self.config.issuer, "it has no authorization_endpoint")
+
     async def bearer_of(self, token: str) -> Principal:
         if self.config.audience is None:
             raise unauthorized("This server takes API keys only.")
@@ -87,7 +94,8 @@ class Provider:
         """Who signed in, given the code that their browser brought back."""
         client_id, secret = self.config.client_id or "", self.config.client_secret
         form = {"grant_type": "authorization_code", "code": code, "code_verifier": verifier}
-        form |= {"redirect_uri": redirect_uri, "client_id": client_id}
+        # Beside HTTP Basic, some providers take a client_id for a second set of credentials.
+        form |= {"redirect_uri": redirect_uri} | ({} if secret else {"client_id": client_id})
         basic = secret and aiohttp.encode_basic_auth(quote_plus(client_id), quote_plus(secret))
         url = (await self.discover()).token_endpoint or ""
         tokens = await _ask(url, _Tokens, form, {"Authorization": basic} if basic else {})
@@ -96,6 +104,8 @@ class Provider:
         claims = await self._verified(tokens.id_token, client_id)
         if claims.get("nonce") != nonce:
             raise unauthorized("The ID token belongs to another sign-in.")
+        if not _was_issued_to(client_id, claims):
+            raise unauthorized("The ID token was issued to another client.")
         return self._principal(claims)
 
     async def _verified(self, token: str, audience: str) -> Claims:
@@ -122,7 +132,10 @@ class Provider:
 
     async def _fetch_keys(self) -> dict[str, dict[str, Any]]:
         found = await _ask((await self._rediscover()).jwks_uri, _KeySet)
-        return {key.get("kid", ""): key for key in found.keys if key.get("use", "sig") == "sig"}
+        keys = {key.get("kid", ""): key for key in found.keys if key.get("use", "sig") == "sig"}
+        if len(keys) == 1:  # OpenID Connect Core 10.1: then a token need not name it.
+            [keys[""]] = keys.values()
+        return keys
 
     async def _rediscover(self) -> Discovery:
         url = f"{self.config.issuer.rstrip('/')}/.well-known/openid-configuration"
@@ -140,6 +153,11 @@ class Provider:
         name = claims.get("email") or claims.get("preferred_username") or subject
         flows = tuple(_listed(claims, self.config.flows_claim))
         return Principal(f"oidc:{subject}", str(name), Role.among(roles), flows)
+
+
+def _was_issued_to(client_id: str, claims: Claims) -> bool:
+    """OpenID Connect Core 3.1.3.7: it is not enough to be one of several audiences."""
+    return claims.get("azp", claims["aud"]) in (client_id, [client_id])
 
 
 def _listed(claims: Claims, name: str) -> list[str]:

@@ -131,7 +131,7 @@ async def begin_sign_in(
     """Send the browser to the identity provider. `page` is the canvas's query to come back to."""
     provider, attempt = _provider(credentials), _Attempt.new(page)
     try:
-        endpoint = (await provider.discover()).authorization_endpoint or ""
+        endpoint = await provider.sign_in_page()
     except ApiError:
         return attempt.back(sign_in="unavailable")
     query = {

@@ -6,6 +6,7 @@ from yarl import URL
 
 from tests.api.replies import ECHO, problem
 from tests.servers.guarded import guarded_product
+from tests.servers.identity_provider import CLIENT_ID, IdentityProvider
 
 
 def cookie_of(reply):
@@ -52,11 +53,50 @@ async def test_a_code_signs_in_only_the_browser_that_asked_for_it(browser):
         assert "tracewalk=" not in str(reply.headers.getall("Set-Cookie", []))
 
 
-async def test_an_id_token_for_another_sign_in_is_refused(browser, provider, monkeypatch):
-    monkeypatch.setitem(provider.person, "nonce", "another")
+@pytest.mark.parametrize(
+    ("claims", "page"),
+    [
+        ({"nonce": "another"}, "/?sign_in=unauthorized"),
+        ({"azp": "another"}, "/?sign_in=unauthorized"),
+        ({"aud": [CLIENT_ID, "another"]}, "/?sign_in=unauthorized"),
+        ({"aud": [CLIENT_ID, "another"], "azp": CLIENT_ID}, "/?"),
+        ({"aud": [CLIENT_ID]}, "/?"),
+    ],
+)
+async def test_an_id_token_must_be_for_this_client_and_this_sign_in(
+    browser, provider, monkeypatch, claims, page
+):
+    monkeypatch.setattr(provider, "person", provider.person | claims)
     attempt, callback = await visit_provider(browser)
     reply = await browser.send("GET", callback, headers=attempt)
-    assert reply.headers["Location"] == "/?sign_in=unauthorized"
+    assert reply.headers["Location"] == page
+
+
+async def test_a_client_without_a_secret_names_itself_in_the_form(temporal_address, tmp_path):
+    async with IdentityProvider() as provider:
+        provider.is_public = True
+        async with guarded_product(temporal_address, tmp_path, {}, **provider.settings) as guarded:
+            browser = await guarded.client()
+            attempt, callback = await visit_provider(browser)
+            assert (await browser.send("GET", callback, headers=attempt)).headers[
+                "Location"
+            ] == "/?"
+
+
+@pytest.mark.parametrize("endpoint", [None, "http://idp.example/authorize"])
+async def test_no_browser_is_sent_to_a_sign_in_page_that_is_missing_or_has_no_tls(
+    temporal_address, tmp_path, endpoint
+):
+    async with IdentityProvider() as provider:
+        provider.overrides["authorization_endpoint"] = endpoint
+        async with guarded_product(temporal_address, tmp_path, {}, **provider.settings) as guarded:
+            reply = await (await guarded.client()).send("GET", "/v1/auth/login")
+    assert reply.headers["Location"] == "/?sign_in=unavailable"
+
+
+async def test_a_probe_needs_no_credential_for_head_either(browser):
+    statuses = [(await browser.send("HEAD", it)).status for it in ("/readyz", "/v1/flows")]
+    assert statuses == [200, 401]
 
 
 @pytest.mark.parametrize(

@@ -87,3 +87,15 @@ async def test_while_the_provider_is_down_known_keys_work_and_others_get_a_503(
         provider.rotate("ES256")
         assert problem(await me(guarded, provider.token())) == (503, "unavailable")
         assert (await me(guarded, known)).status == 200
+
+
+async def test_a_token_need_not_name_the_providers_only_key(temporal_address, tmp_path):
+    async with (
+        IdentityProvider() as provider,
+        guarded_product(temporal_address, tmp_path, {}, **provider.settings) as guarded,
+    ):
+        unnamed = jwt.encode(provider.claims(), provider.key, "ES256")
+        assert (await me(guarded, unnamed)).status == 200
+        provider.rotate("ES256")
+        assert (await me(guarded, provider.token())).status == 200
+        assert problem(await me(guarded, unnamed)) == (401, "unauthorized")

@@ -28,6 +28,10 @@ class IdentityProvider:
         self.published = {}
         self.key_fetches = 0
         self.is_down = False
+        self.is_public = False
+        """Whether the canvas's client has no secret."""
+        self.overrides = {}
+        """Of its discovery document."""
         self._requests = {}
         self.rotate("ES256")
 
@@ -52,7 +56,7 @@ class IdentityProvider:
             "oidc_issuer": self.url,
             "oidc_audience": AUDIENCE,
             "oidc_client_id": CLIENT_ID,
-            "oidc_client_secret": CLIENT_SECRET,
+            "oidc_client_secret": None if self.is_public else CLIENT_SECRET,
         }
 
     def rotate(self, algorithm):
@@ -75,7 +79,7 @@ class IdentityProvider:
         places = {"jwks_uri": "keys", "authorization_endpoint": "authorize"}
         places |= {"token_endpoint": "token"}
         urls = {name: f"{self.url}/{path}" for name, path in places.items()}
-        return web.json_response({"issuer": self.url, **urls})
+        return web.json_response({"issuer": self.url, **urls} | self.overrides)
 
     async def _keys(self, _):
         self.key_fetches += 1
@@ -94,10 +98,11 @@ class IdentityProvider:
         asked = self._requests.pop(form["code"], {})
         digest = hashlib.sha256(form["code_verifier"].encode()).digest()
         client = base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET.replace(' ', '+')}".encode())
+        expected = (CLIENT_ID, None) if self.is_public else (None, f"Basic {client.decode()}")
         if (
             asked.get("code_challenge") != base64.urlsafe_b64encode(digest).decode().rstrip("=")
             or asked["redirect_uri"] != form["redirect_uri"]
-            or request.headers.get("Authorization") != f"Basic {client.decode()}"
+            or (form.get("client_id"), request.headers.get("Authorization")) != expected
         ):
             return web.json_response({"error": "invalid_grant"}, status=400)
         claims = {"aud": CLIENT_ID, "nonce": asked["nonce"]} | self.person
