@@ -11,6 +11,7 @@ logger = logging.getLogger(__name__)
 
 _PASSING_TROUBLE = ("40001", "40P01", "53", "55P03")  # Conflicts, lack of resources, locks.
 _SESSION_ENDED = ("08", "57P", "25P03")
+_COMPLETION_UNKNOWN = "40003"
 _CONNECT_CAUSES = {
     "Connection refused": "connection refused",
     "timeout expired": "no answer in time",
@@ -39,7 +40,7 @@ def failure_of(error: psycopg.Error, *, committing: bool) -> CallError:
     """Until COMMIT is sent, every failure is rolled back."""
     state = error.sqlstate
     in_doubt = Delivery.UNKNOWN if committing else Delivery.REFUSED
-    if state.startswith(_SESSION_ENDED) if state else isinstance(error, psycopg.OperationalError):
+    if _is_cut_off(error):
         message = "The connection to the database was lost."
         return CallError("connection_error", message, in_doubt, retryable=True)
     if isinstance(error, psycopg.errors.QueryCanceled):
@@ -48,6 +49,14 @@ def failure_of(error: psycopg.Error, *, committing: bool) -> CallError:
     if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
         return not_a_read()
     return _turned_down(error, state) if state else _unusable(error)
+
+
+def _is_cut_off(error: psycopg.Error) -> bool:
+    """A FATAL ends the session and a PANIC the server, whatever the code and even mid-commit."""
+    if error.sqlstate is None:
+        return isinstance(error, psycopg.OperationalError)
+    is_fatal = error.diag.severity_nonlocalized in ("FATAL", "PANIC")
+    return is_fatal or error.sqlstate.startswith((*_SESSION_ENDED, _COMPLETION_UNKNOWN))
 
 
 def _turned_down(error: psycopg.Error, state: str) -> CallError:

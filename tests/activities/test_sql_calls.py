@@ -2,7 +2,10 @@ import asyncio
 from urllib.parse import urlsplit
 
 import pytest
+from psycopg.errors import DiskFull
+from psycopg.pq import DiagnosticField
 
+from activities.sql import errors
 from dagdefs.calls import Delivery, Effect
 from tests.activities.calling import failure_of, until, verdict
 
@@ -105,6 +108,19 @@ async def test_a_timeout_during_commit_leaves_the_outcome_unknown(write, databas
     failure = await failure_of(write(INSERT, timeout_ms=1500))
     assert verdict(failure) == ("timeout", Delivery.UNKNOWN, True)
     await until(lambda: not sleepers(database))
+
+
+async def test_a_commit_that_gives_no_verdict_leaves_the_outcome_unknown(write, database):
+    at_commit(database, "RAISE statement_completion_unknown")
+    assert verdict(await failure_of(write(INSERT))) == ("connection_error", Delivery.UNKNOWN, True)
+
+
+@pytest.mark.parametrize(
+    ("severity", "delivery"), [(b"ERROR", Delivery.REFUSED), (b"PANIC", Delivery.UNKNOWN)]
+)
+def test_a_server_that_dies_in_a_commit_may_have_kept_it(severity, delivery):
+    error = DiskFull(info={DiagnosticField.SEVERITY_NONLOCALIZED: severity})
+    assert errors.failure_of(error, committing=True).failure.delivery is delivery
 
 
 async def test_a_cancelled_read_stops_on_the_server(sql, database):
