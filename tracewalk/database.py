@@ -19,7 +19,7 @@ def on_database(work: Callable[[Database], Awaitable[T]]) -> T:
         raise CommandError("Set TRACEWALK_DATABASE_URL to the database of `tracewalk serve`.")
 
     async def run() -> T:
-        with contextlib.closing(Database(url.get_secret_value())) as database, reaching_database():
+        with reaching_database(), contextlib.closing(Database(url.get_secret_value())) as database:
             return await work(database)
 
     return asyncio.run(run())

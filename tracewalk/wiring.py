@@ -45,8 +45,8 @@ async def open_services(
 ) -> AsyncIterator[Services]:
     async with contextlib.AsyncExitStack() as stack:
         tracer = await stack.enter_async_context(tracing())
-        database = stack.enter_context(contextlib.closing(_database(settings)))
         with reaching_database():
+            database = stack.enter_context(contextlib.closing(_database(settings)))
             await (migrate if migrates else check_schema)(database)
         blobs = _blobs(settings, database)
         runs = await _runs(settings, blobs)

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 _CONNECTIONS = 8
 _PROMPTLY_S = 3
+_OVER_A_LIMIT = "54"  # A class of SQLSTATE.
+_READ_ONLY = "25006"
 
 
 class DatabaseUnavailable(Exception):
@@ -38,9 +40,10 @@ class Database:
         if isinstance(place, Path):
             self.engine = self._reader = _sqlite_engine(place)
         else:
-            self.engine = _postgres_engine(place, pool_pre_ping=True)
+            # Whatever the server's default: what is read after taking a lock must be current.
+            self.engine = _postgres_engine(place, "READ COMMITTED", pool_pre_ping=True)
             # Each statement has its own snapshot anyway, so a read needs only one round trip.
-            self._reader = _postgres_engine(place, isolation_level="AUTOCOMMIT")
+            self._reader = _postgres_engine(place, "AUTOCOMMIT")
         self._writer = self.engine.execution_options(writes=True)
         self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
         self._watchdog = Watchdog(lambda: _is_awake(place), DatabaseUnavailable)
@@ -75,7 +78,9 @@ class Database:
         try:
             work_done = asyncio.get_running_loop().run_in_executor(self._threads, transact)
             return await self._watchdog.watch(work_done)
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            if not _is_outage(error):
+                raise
             raise DatabaseUnavailable(str(getattr(error, "orig", error))) from error
 
 
@@ -91,6 +96,14 @@ def take_lock(session: Session, lock: Lock) -> None:
         session.scalar(sa.select(sa.func.pg_advisory_xact_lock(lock.value)))
 
 
+def _is_outage(error: Exception) -> bool:
+    """psycopg counts a row that is too large as operational, and a write to a standby as not."""
+    state = getattr(getattr(error, "orig", None), "sqlstate", None) or ""
+    if isinstance(error, sa.exc.OperationalError):
+        return not state.startswith(_OVER_A_LIMIT)
+    return state == _READ_ONLY or isinstance(error, sa.exc.InterfaceError | sa.exc.TimeoutError)
+
+
 async def _is_awake(place: str | Path) -> bool:
     """A frozen server leaves open connections waiting for ever, but a new one times out."""
     if isinstance(place, Path):
@@ -104,14 +117,26 @@ async def _is_awake(place: str | Path) -> bool:
     return True
 
 
-def _postgres_engine(url: str, **options: Any) -> sa.Engine:
+def _postgres_engine(url: str, isolation_level: str, **options: Any) -> sa.Engine:
+    promptly = {"connect_timeout": _PROMPTLY_S, "tcp_user_timeout": _PROMPTLY_S * 1000}
     return sa.create_engine(
-        sa.make_url(url).set(drivername="postgresql+psycopg"),
+        "postgresql+psycopg://",
+        isolation_level=isolation_level,
         pool_size=_CONNECTIONS,
         hide_parameters=True,
-        connect_args={"connect_timeout": _PROMPTLY_S, "tcp_user_timeout": _PROMPTLY_S * 1000},
+        connect_args=promptly | _libpq_params(url),
         **options,
     )
+
+
+def _libpq_params(url: str) -> dict[str, Any]:
+    """SQLAlchemy would misread a URL with several hosts, or with the path of a socket."""
+    import psycopg.conninfo
+
+    try:
+        return psycopg.conninfo.conninfo_to_dict(url)
+    except psycopg.ProgrammingError:  # Its words can quote the password.
+        raise DatabaseUnavailable("its URL is malformed, or has an unknown parameter") from None
 
 
 def _sqlite_engine(file: Path) -> sa.Engine:

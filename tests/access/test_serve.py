@@ -35,6 +35,7 @@ async def test_it_names_each_thing_that_is_missing_until_it_can_serve(site, tmp_
     told = await refusal(site, database_url=None, audit_key=None)
     assert "TRACEWALK_DATABASE_URL" in told
     assert "TRACEWALK_AUDIT_KEY" in told
+    assert "URL is malformed" in await refusal(site, database_url="postgresql://u:1%x@localhost")
     assert "Run `tracewalk migrate`" in await refusal(site)
     await site.do("migrate")
     assert "does not run without authentication" in await refusal(site)
@@ -86,6 +87,7 @@ async def test_an_older_schema_is_refused_and_a_newer_one_is_not(tmp_path):
         (ISSUER | {"oidc_issuer": "http://id.example.com"}, "should start with https://"),
         (ISSUER | {"oidc_client_id": "c"}, "Set TRACEWALK_PUBLIC_URL"),
         (ISSUER | {"oidc_roles": "sre=boss"}, "TRACEWALK_OIDC_ROLES should be like"),
+        (ISSUER | {"oidc_client_id": "c", "public_url": "/", "oidc_scopes": "email"}, "`openid`"),
     ],
 )
 async def test_oidc_settings_that_cannot_work_are_refused(settings, told):
