@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
@@ -67,8 +68,11 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def handle_errors(app: FastAPI) -> None:
-    async def respond(_: Request, error: Exception) -> Response:
-        return as_api_error(error).response(getattr(error, "headers", None))
+    async def respond(request: Request, error: Exception) -> Response:
+        told, headers = as_api_error(error), getattr(error, "headers", None)
+        if told.details.status == 405:
+            headers = {"Allow": _allowed_methods(app, request.scope["path"])}
+        return told.response(headers)
 
     expected = (ApiError, FlowError, InvalidDefinition, RequestValidationError, HTTPException)
     for kind in (
@@ -81,6 +85,15 @@ def handle_errors(app: FastAPI) -> None:
         Exception,
     ):
         app.add_exception_handler(kind, respond)
+
+
+def _allowed_methods(app: FastAPI, path: str) -> str:
+    """RFC 9110 asks for all of a path's, but the router names only those of its first route."""
+    routes = (
+        it for it in iter_route_contexts(app.routes) if it.methods and it.path_regex.match(path)
+    )
+    methods = {method for route in routes for method in route.methods or ()} or {"GET"}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 
 def as_api_error(error: Exception) -> ApiError:

@@ -14,6 +14,8 @@ async def test_an_unknown_route_or_method_gets_problem_details(product):
     wrong_method = await product.send("GET", "/v1/flows/example/runs")
     assert problem(wrong_method) == (405, "method_not_allowed")
     assert wrong_method.headers["Allow"] == "POST"
+    of_several_routes = await product.send("PATCH", "/v1/flows/example")
+    assert of_several_routes.headers["Allow"] == "DELETE, GET, HEAD, PUT"
 
 
 @pytest.mark.parametrize(
