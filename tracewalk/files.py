@@ -1,9 +1,12 @@
 """The files and folders that an operator or an author names."""
 
+import contextlib
 import os
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 from dagdefs import limits
 from tracewalk.errors import CommandError
@@ -27,6 +30,25 @@ def write_file(path: Path, data: bytes) -> None:
         path.write_bytes(data)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextlib.contextmanager
+def replacing(path: Path | None) -> Iterator[IO[bytes]]:
+    """Standard output, or a private file that takes the place of `path` only once it is whole."""
+    if path is None:
+        yield sys.stdout.buffer
+        return
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device is written, not replaced.
+            with path.open("wb") as file:
+                yield file
+            return
+        with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+                yield draft
+            Path(draft.name).replace(path.resolve())
+    except OSError as error:
+        raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def flow_files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -36,10 +36,10 @@ def export(
     url: Url = DEFAULT_URL,
 ) -> None:
     """Write the log, sealed up to now, as JSON Lines."""
-    from tracewalk.cli.download import Downloader, replacing
+    from tracewalk.files import replacing
 
     with replacing(output) as file:
-        Downloader(url).copy(file, "audit/export", request_id=run)
+        file.writelines(Client(url).download("audit", "export", request_id=run))
 
 
 @app.command()

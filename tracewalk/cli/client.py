@@ -1,9 +1,10 @@
 """Talks to a Tracewalk API."""
 
+import contextlib
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote, urlencode
@@ -14,10 +15,13 @@ from tracewalk.errors import CommandError
 
 if TYPE_CHECKING:
     from email.message import Message
+    from http.client import HTTPResponse
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 _AS_TYPED = "surrogateescape"
 _SILENCE_S = 120  # Far longer than any command asks the server to wait.
+_DOWNLOAD_SILENCE_S = 600
+_CHUNK_BYTES = 1 << 20
 
 Url = Annotated[str, typer.Option("--url", envvar="TRACEWALK_URL", help="The API's address.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
@@ -62,7 +66,7 @@ class Reply:
         return CommandError(f"That is not Tracewalk's answer (HTTP {self.status}). Check --url.")
 
 
-def authorization() -> dict[str, str]:
+def _authorization() -> dict[str, str]:
     """Only from the environment, since other users can read a command's flags."""
     token = os.environ.get("TRACEWALK_TOKEN", "").strip()
     if not re.fullmatch(r"[!-~]*", token):
@@ -90,6 +94,33 @@ class Client:
 
         `on_line` is given each line of a JSON Lines answer as it comes. The body is then the last.
         """
+        with self._open(method, path, query, headers, body) as reply:
+            if not (on_line and reply.headers.get_content_type() == "application/jsonl"):
+                return Reply(reply.status, reply.headers, reply.read())
+            line = b""
+            for line in reply:
+                on_line(line)
+            return Reply(reply.status, reply.headers, line)
+
+    def download(self, *path: str, **query: Any) -> Iterator[bytes]:
+        """An answer that is too large to hold."""
+        with self._open("GET", path, query, silence_s=_DOWNLOAD_SILENCE_S) as reply:
+            Reply(
+                reply.status, reply.headers, reply.read() if reply.status >= 300 else b""
+            ).checked()
+            while chunk := reply.read(_CHUNK_BYTES):
+                yield chunk
+
+    @contextlib.contextmanager
+    def _open(
+        self,
+        method: str,
+        path: tuple[str | int, ...],
+        query: Mapping[str, Any] | None,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        silence_s: int = _SILENCE_S,
+    ) -> Iterator["HTTPResponse"]:
         import http.client
         import urllib.request
 
@@ -103,16 +134,11 @@ class Client:
         opener.add_handler(urllib.request.HTTPHandler())
         if url.startswith("https:"):
             opener.add_handler(urllib.request.HTTPSHandler())
-        sent = {"Content-Type": "application/json", **authorization(), **(headers or {})}
+        sent = {"Content-Type": "application/json", **_authorization(), **(headers or {})}
         try:
             request = urllib.request.Request(url, body, sent, method=method)
-            with opener.open(request, timeout=_SILENCE_S) as reply:
-                if not (on_line and reply.headers.get_content_type() == "application/jsonl"):
-                    return Reply(reply.status, reply.headers, reply.read())
-                line = b""
-                for line in reply:
-                    on_line(line)
-                return Reply(reply.status, reply.headers, line)
+            with opener.open(request, timeout=silence_s) as reply:
+                yield reply
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise self._unanswered(error) from None
 
