@@ -10,12 +10,26 @@ from dagdefs.warnings import warnings_about
 from dagdefs.writing import write_yaml
 from tests.dagdefs.driving import BUILT_IN, Run, compiled, drive, fails, gives, start
 from tests.dagdefs.samples import EVERY_TYPE
-from tests.flows import decision, flow, transform
+from tests.flows import decision, flow, node, transform
 
 
 def test_a_node_s_layer_is_its_longest_way_from_the_request():
     plan = compiled(flow("req -> a -> b -> m", "req -> c -> m", "req -> e", "b ~> e"))
     assert plan.layers == (("req",), ("a", "c"), ("b",), ("m", "e"))
+
+
+@pytest.mark.parametrize(
+    ("paths", "layers"),
+    [
+        (["b -> res", "a -> b", "req -> a"], "req, a, b, res"),
+        (["req -> a -> m -> res", "req -> b -> m"], "req, a b, m, res"),
+        (["req -> a -> m -> n", "req -> b -> m", "b -> c -> n"], "req, a b, c m, n"),
+    ],
+    ids=["a line written backwards", "a diamond", "two merges"],
+)
+def test_layers_follow_the_connections(paths, layers):
+    plan = compiled(flow(*paths, **({"n": node("merge")} if "n" in layers else {})))
+    assert ", ".join(" ".join(sorted(layer)) for layer in plan.layers) == layers
 
 
 def test_a_plan_holds_only_the_adapters_and_headers_that_it_names():
