@@ -20,7 +20,8 @@ def npm(*arguments: str | Path, folder: Path = ROOT / "canvas") -> None:
     path = os.environ.get("PATH", os.defpath)
     if not _has_node():
         path = f"{_fetch_node()}{os.pathsep}{path}"
-    subprocess.run(["npm", *arguments], cwd=folder, env=os.environ | {"PATH": path}, check=True)
+    env = os.environ | {"PATH": path, "npm_config_update_notifier": "false"}
+    subprocess.run(["npm", *arguments], cwd=folder, env=env, check=True)
 
 
 def _has_node() -> bool:

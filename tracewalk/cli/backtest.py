@@ -37,7 +37,7 @@ def backtest(
     until: When = None,
     limit: Annotated[int, typer.Option(min=1, help="The newest so many runs.")] = 10_000,
     fail_on: Annotated[
-        Gate | None, typer.Option(help="Exit with 1 if a run changes, or is unknown as well.")
+        Gate | None, typer.Option(help="Exit with 1 if a run is `changed`, or `unknown` too.")
     ] = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,

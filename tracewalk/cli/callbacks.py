@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
+from tracewalk.cli.listing import OnlyFlow
 from tracewalk.cli.output import print_json
 from tracewalk.cli.tables import moment, print_table
 
@@ -15,6 +16,7 @@ app = typer.Typer(
 )
 
 RequestId = Annotated[str | None, typer.Option(help="Of one run.")]
+OnlyAdapter = Annotated[str | None, typer.Option(help="Only those sent through this adapter.")]
 Everything = Annotated[bool, typer.Option("--all", help="Instead of a filter.")]
 
 
@@ -22,9 +24,9 @@ Everything = Annotated[bool, typer.Option("--all", help="Instead of a filter.")]
 def list_callbacks(
     state: Literal["pending", "delivered", "given_up", "dismissed"] | None = None,
     request_id: RequestId = None,
-    flow: str | None = None,
-    adapter: str | None = None,
-    limit: Annotated[int, typer.Option(min=1, max=1000)] = 20,
+    flow: OnlyFlow = None,
+    adapter: OnlyAdapter = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The newest so many.")] = 20,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
@@ -45,8 +47,8 @@ def list_callbacks(
 @app.command()
 def retry(
     request_id: RequestId = None,
-    flow: str | None = None,
-    adapter: str | None = None,
+    flow: OnlyFlow = None,
+    adapter: OnlyAdapter = None,
     everything: Everything = False,
     url: Url = DEFAULT_URL,
 ) -> None:
@@ -58,8 +60,8 @@ def retry(
 @app.command()
 def dismiss(
     request_id: RequestId = None,
-    flow: str | None = None,
-    adapter: str | None = None,
+    flow: OnlyFlow = None,
+    adapter: OnlyAdapter = None,
     everything: Everything = False,
     url: Url = DEFAULT_URL,
 ) -> None:

@@ -18,21 +18,22 @@ _PAGE = 1000
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 _HEADINGS = ("REQUEST ID", "FLOW", "STATUS", "STARTED", "TOOK", "KEY", "ERROR")
 
+OnlyFlow = Annotated[str | None, typer.Option(help="Only this flow's.")]
 When = Annotated[str | None, typer.Option(help="An ISO 8601 time, or how long ago: 15m, 2h, 7d.")]
 
 
 @app.command()
 def runs(
-    flow: str | None = None,
-    version: int | None = None,
+    flow: OnlyFlow = None,
+    version: Annotated[int | None, typer.Option(help="Only runs of this version.")] = None,
     status: Annotated[str | None, typer.Option(help="Such as running, ok or failed.")] = None,
     since: When = None,
     until: When = None,
-    failed_node: str | None = None,
-    error_code: str | None = None,
+    failed_node: Annotated[str | None, typer.Option(help="The node that failed the run.")] = None,
+    error_code: Annotated[str | None, typer.Option(help="Such as http_401.")] = None,
     branch: Annotated[str | None, typer.Option(help="A branch taken, such as d1:no.")] = None,
-    business_key: str | None = None,
-    limit: Annotated[int, typer.Option(min=1)] = 20,
+    business_key: Annotated[str | None, typer.Option(help="What the flow's template gave.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The newest so many.")] = 20,
     failures: Annotated[
         bool, typer.Option("--failures", help="Group those left to resume, by cause.")
     ] = False,

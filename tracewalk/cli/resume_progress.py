@@ -40,7 +40,7 @@ def _await_end(client: Client, job: Job) -> Job:
     """A terminal has one line that changes. A log gets a line for each change."""
     end, shown = "\x1b[K\r" if sys.stderr.isatty() else "\n", ""
     while job["waiting"] or job["outcomes"].get("running"):
-        if shown != (shown := _summary(job)):
+        if shown != (shown := _progress(job)):
             print(shown, end=end, file=sys.stderr, flush=True)
         time.sleep(_POLL_S)
         job = client.get("resumes", job["id"])
@@ -57,6 +57,12 @@ def print_report(job: Job, as_json: bool) -> None:
         rows = ((it["request_id"], it["code"], it["detail"]) for it in job["refusals"])
         print_table(("NOT RESUMED", "CODE", "WHY"), rows)
     print(printable(_summary(job)))
+
+
+def _progress(job: Job) -> str:
+    """Half-way through a dry run, "0 of 3 can be resumed" would read as its verdict."""
+    checked = job["total"] - job["waiting"]
+    return f"{checked} of {job['total']} checked" if job["dry_run"] else _summary(job)
 
 
 def _summary(job: Job) -> str:

@@ -18,7 +18,7 @@ app = typer.Typer()
 _POLL_S = 0.3
 
 
-def _in(panel: str, text: str | None = None, **options: Any) -> Any:
+def _in(panel: str, text: str, **options: Any) -> Any:
     return typer.Option(help=text, rich_help_panel=panel, **options)
 
 
@@ -37,15 +37,18 @@ def resume(
         list[str] | None, _in("Settling", "It did not act: send it.", metavar="NODE")
     ] = None,
     reason: Annotated[str | None, _in("Settling", "How you know, for the audit log.")] = None,
-    flow: Annotated[str | None, _in("In bulk")] = None,
+    flow: Annotated[str | None, _in("In bulk", "Resume this flow's runs.")] = None,
     from_version: Annotated[int | None, _in("In bulk", "Only runs of this version.")] = None,
     status: Annotated[str | None, _in("In bulk", "By default, failed and timed_out.")] = None,
-    failed_node: Annotated[str | None, _in("In bulk")] = None,
-    error_code: Annotated[str | None, _in("In bulk")] = None,
+    failed_node: Annotated[str | None, _in("In bulk", "The node that failed the run.")] = None,
+    error_code: Annotated[str | None, _in("In bulk", "Such as http_401.")] = None,
     since: Annotated[
-        str | None, _in("In bulk", "When they ended: ISO 8601, or 15m, 2h, 7d. By default, 24h.")
+        str | None,
+        _in(
+            "In bulk", "When they ended: ISO 8601, or 15m, 2h, 7d. By default, 24h before --until."
+        ),
     ] = None,
-    until: Annotated[str | None, _in("In bulk")] = None,
+    until: Annotated[str | None, _in("In bulk", "As --since. By default, now.")] = None,
     rate: Annotated[float, _in("In bulk", "Runs to start a second.")] = 10,
     job: Annotated[str | None, _in("In bulk", "Follow one that was begun earlier.")] = None,
     stop: Annotated[str | None, _in("In bulk", "Stop one.", metavar="JOB")] = None,

@@ -30,12 +30,18 @@ def run(
     flow: str,
     body: Request = "{}",
     header: Annotated[
-        list[str] | None, typer.Option("--header", "-H", help="'Name: value'")
+        list[str] | None, typer.Option("--header", "-H", help="A header, as 'Name: value'.")
     ] = None,
-    query: Annotated[list[str] | None, typer.Option("--query", "-q", help="name=value")] = None,
+    query: Annotated[
+        list[str] | None, typer.Option("--query", "-q", help="A parameter, as name=value.")
+    ] = None,
     version: Annotated[int | None, typer.Option(min=1, help="By default, the current one.")] = None,
-    key: Annotated[str | None, typer.Option(help="An idempotency key.")] = None,
-    wait: Annotated[bool, typer.Option(help="Otherwise print the request id at once.")] = True,
+    key: Annotated[
+        str | None, typer.Option(help="An idempotency key. By default, a new one.")
+    ] = None,
+    wait: Annotated[
+        bool, typer.Option(help="Wait for the answer, or print the request id at once.")
+    ] = True,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Run a flow and print its answer. Exits with 1 if the run does not succeed."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
+from tracewalk.cli.listing import OnlyFlow
 from tracewalk.cli.output import print_json, printable
 from tracewalk.cli.runs import Request, read_request
 from tracewalk.cli.tables import moment, print_table
@@ -21,7 +22,7 @@ Name = Annotated[str, typer.Argument(help="The schedule's own, such as `morning-
 @app.command("set")
 def set_schedule(
     name: Name,
-    flow: Annotated[str, typer.Option()],
+    flow: Annotated[str, typer.Option(help="The flow to run.")],
     cron: Annotated[str, typer.Option(help="Such as '30 6 * * MON-FRI', or @hourly.")],
     body: Request = "{}",
     time_zone: Annotated[str, typer.Option(help="Such as Europe/Berlin.")] = "UTC",
@@ -45,9 +46,7 @@ def set_schedule(
 
 
 @app.command("list")
-def list_schedules(
-    flow: str | None = None, as_json: AsJson = False, url: Url = DEFAULT_URL
-) -> None:
+def list_schedules(flow: OnlyFlow = None, as_json: AsJson = False, url: Url = DEFAULT_URL) -> None:
     """List schedules, each with its next time and its last firing."""
     found = Client(url).get("schedules", flow=flow)
     if as_json:

@@ -1,10 +1,9 @@
 """Commands for what runs are waiting for."""
 
-from typing import Annotated
-
 import typer
 
 from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
+from tracewalk.cli.listing import OnlyFlow
 from tracewalk.cli.output import print_json, printable
 from tracewalk.cli.runs import Request, RequestId, read_request
 from tracewalk.cli.tables import moment, print_table
@@ -26,7 +25,7 @@ def signal(
 
 @app.command()
 def approvals(
-    flow: Annotated[str | None, typer.Option(help="Only this flow's.")] = None,
+    flow: OnlyFlow = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
