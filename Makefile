@@ -14,10 +14,10 @@ CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/sche
 CORE_COVERAGE := 95
 
 .PHONY: help install canvas run test canvas-test core-test fault-test outage-test restart-test
-.PHONY: bench lint format constraints
+.PHONY: bench lint format docs constraints
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
 
 install: $(INSTALLED) $(CANVAS) ## Install the project and its tools into .venv
 
@@ -64,6 +64,11 @@ format: $(INSTALLED) $(NODE_MODULES) ## Format the code, and mend what the linte
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(NPM) run format
+
+docs: $(INSTALLED) ## Write the reference pages that come from the code
+	$(BIN)/python scripts/node_reference.py > docs/nodes.md
+	$(BIN)/python scripts/command_reference.py > docs/commands.md
+	$(BIN)/python scripts/settings_reference.py > docs/settings.md
 
 constraints: ## Pin new dependencies in constraints.txt; ARGS=--upgrade moves the old pins too
 	@sh scripts/create_venv.sh $(PYTHON)

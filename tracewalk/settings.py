@@ -15,7 +15,7 @@ class Settings(BaseSettings):
     )
 
     adapters: Path | None = None
-    """The adapters file."""
+    """The adapters file, as `--adapters`."""
     data_dir: Path = Path(".tracewalk")
     """Holds the embedded database, its blobs and the state of `dev`'s Temporal server."""
     database_url: SecretStr | None = None
@@ -23,49 +23,61 @@ class Settings(BaseSettings):
     temporal_address: str | None = None
     """`host:port` of a Temporal server. Without it, `dev` starts one."""
     temporal_namespace: str = "default"
+    """If it lacks Tracewalk's search attributes, the error gives the command that adds them."""
     temporal_ui_url: str | None = None
-    """For links to runs. Its origin may call the codec endpoint."""
+    """For links to runs. Its origin may call the codec endpoint. `dev` sets it for its server."""
     temporal_tls: bool | None = None
     """By default, on if any certificate or an API key is given."""
     temporal_tls_ca: Path | None = None
     """The authority of Temporal's certificate. Without it, the system's."""
     temporal_tls_cert: Path | None = None
+    """A client certificate, for mutual TLS."""
     temporal_tls_key: Path | None = None
+    """That certificate's private key."""
     temporal_tls_server_name: str | None = None
     """The name in Temporal's certificate, if it is not the address's."""
     temporal_api_key: SecretStr | None = None
+    """Sent to Temporal as a bearer token."""
     temporal_binary: Path | None = None
     """The Temporal CLI that `dev` starts. Without it, the one on PATH, else a fetched one."""
     task_queue: str = "tracewalk"
+    """The same for the API and its workers."""
     drain_seconds: float = Field(65, ge=0)
     """How long a stopping worker lets calls in flight finish."""
     audit_key: Path | None = None
-    """The private key that signs the audit log. Without it, one is made in the data folder."""
+    """The file of the key that signs the audit log. `dev` makes one in the data folder."""
     idempotency_days: float = Field(90, gt=0, le=36_500)
     """How long an `Idempotency-Key` goes on naming its run."""
     encryption_keys: SecretStr | None = None
     """`id:base64` pairs, with commas between. The first encrypts, and all decrypt."""
     temporal_business_keys: bool | None = None
-    """Whether they become a search attribute. By default, only without encryption."""
+    """Whether business keys become a search attribute. By default, only without encryption."""
     public_url: str | None = None
-    """Where people reach the canvas, for links to it."""
+    """Where people reach the canvas, for sign-in and for links. Under `dev`, its own address."""
     log_format: Literal["json", "text"] | None = None
-    """By default JSON, except under `dev`."""
+    """`json` or `text`. By default `json`, except under `dev`."""
     metrics_port: int | None = Field(None, ge=1, le=65_535)
-    """Where a `worker` serves its metrics."""
+    """The port on which a `worker` serves its metrics. Without it, it serves none."""
     metrics_host: str = "127.0.0.1"
+    """The address on which a `worker` serves its metrics."""
     oidc_issuer: str | None = None
+    """Exactly as in a token's `iss`."""
     oidc_audience: str | None = None
     """What a bearer token's `aud` must name."""
     oidc_client_id: str | None = None
     """For the canvas's sign-in."""
     oidc_client_secret: SecretStr | None = None
+    """Leave it out for a public client."""
     oidc_scopes: str = "openid profile email"
+    """What the canvas asks for."""
     oidc_roles_claim: str = "roles"
+    """The claim that holds roles: a name, or a path such as `realm_access.roles`."""
     oidc_flows_claim: str = "flows"
+    """The claim that lists the flows that a runner may start."""
     oidc_roles: str | None = None
     """`value=role` pairs, with commas between. Without it, `tracewalk-<role>` grants each role."""
     session_hours: float = Field(8, gt=0, le=24 * 90)
+    """How long a sign-in to the canvas lasts."""
     webhooks: Path | None = None
     """The webhooks file."""
 
