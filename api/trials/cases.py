@@ -45,6 +45,8 @@ class Mock(Model):
     def _has_one_form(self) -> Self:
         if ("result" in self.model_fields_set) == (self.error is not None):
             raise ValueError("should have either `result` or `error`")
+        if self.error and self.error.isdigit():
+            raise ValueError(f"has a bare status as its `error`: write `http_{self.error}`")
         if self.error is None and (extra := self.model_fields_set - {"result", "after_ms"}):
             raise ValueError(f"has `{min(extra)}`, which goes with an `error`")
         return self
@@ -83,6 +85,13 @@ class CaseSignal(Model):
     """The code with which the run should refuse it."""
 
 
+def _refuse_blank(value: Json) -> Json:
+    """As when what belongs below it is not indented. It would check nothing, and so pass."""
+    if value is None:
+        raise ValueError("is blank: give it a value, or remove it")
+    return value
+
+
 class ExpectedResponse(Model):
     status: StrictInt | None = None
     headers: dict[str, str] = {}
@@ -90,6 +99,8 @@ class ExpectedResponse(Model):
     """All of it."""
     includes: Data = None
     """Some of its keys, at any depth."""
+
+    _given = field_validator("status", mode="before")(_refuse_blank)
 
 
 class ExpectedError(Model):
@@ -125,6 +136,8 @@ class Expectation(Model):
     """Of every node that has one."""
     total_ms: Milliseconds | None = None
 
+    _given = field_validator("*", mode="before")(_refuse_blank)
+
 
 class Case(Model):
     name: str = Field(min_length=1)
@@ -146,6 +159,13 @@ class CaseFile(Model):
     mocks: dict[str, Script] = {}
     """For every case that has none of its own for the node."""
     cases: tuple[Case, ...] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_flow(cls, fields: Json) -> Json:
+        if isinstance(fields, dict) and "nodes" in fields and "cases" not in fields:
+            raise ValueError("is a flow: give its test file, which has `cases`")
+        return fields
 
     @field_validator("cases")
     @classmethod

@@ -110,10 +110,19 @@ class _Comparison:
 
     def _signals(self) -> Iterator[Fault]:
         for position, signal in enumerate(self._case.signals):
-            fates = self._world.fates.get(position, [_TOO_LATE])
+            fates = self._world.fates.get(position) or [self._unheard(signal.name)]
             for refusal in [it for it in fates if (it and it.code) != signal.refused][:1]:
                 fate = f"refused with {refusal.code}. {refusal.message}" if refusal else "accepted."
                 yield ("signals", position), f"The signal `{signal.name}` was {fate}"
+
+    def _unheard(self, name: str) -> FlowError:
+        """A misspelt name must not pass as a signal that came too late."""
+        above, _, own = name.rpartition("/")
+        runs = self._simulation.runs
+        meant = [it for it in runs if (above and f"{above}/") in standing_for(it.place.prefix)]
+        if meant and not any(own in it.graph.by_signal for it in meant):
+            return FlowError("unknown_signal", f"The flow waits for no signal `{own}`.")
+        return FlowError("signal_late", "No run was open to take it.")
 
     def _status(self) -> Iterator[Fault]:
         expect, ending = self._expect, self._ending
@@ -192,9 +201,6 @@ class _Comparison:
             for _, event in run.journal
             if isinstance(event, Undoing)
         }
-
-
-_TOO_LATE = FlowError("signal_late", "No run was open to take it.")
 
 
 def _response_faults(wanted: ExpectedResponse, answer: Answer) -> Iterator[Fault]:

@@ -140,8 +140,9 @@ def test_signals_come_at_their_virtual_times(signals, port, total_ms):
 
 
 def test_a_signal_that_is_refused_unexpectedly_fails_its_case():
-    [fault] = faults(APPROVAL, mocks={"a": ONE}, signals=[{"name": "aks"}])
-    assert fault.startswith("The signal `aks` was refused with unknown_signal.")
+    for more in ({}, {"at_ms": 2 * DAY, "refused": "signal_late"}):
+        [fault] = faults(APPROVAL, mocks={"a": ONE}, signals=[{"name": "aks"} | more])
+        assert fault.startswith("The signal `aks` was refused with unknown_signal.")
 
 
 CALLER = flow("req -> sub -> res", sub=node("flow.call", flow="inner"))
@@ -275,6 +276,9 @@ def test_coverage_counts_every_way_that_a_run_can_go():
         ("mocks: {a: {}}", "either `result` or `error`"),
         ("mocks: {a: {tier: gold}}", "tier` is not a known field"),
         ("mocks: {a: {result: 1, retryable: true}}", "goes with an `error`"),
+        ("mocks: {a: {error: 503}}", "write `http_503`"),
+        ("expect: {response: }", "is blank"),
+        ("expect: {response: {status: }}", "is blank"),
         ("mocks: {a: []}", "at least 1"),
         ("expect: {calls: {a: true}}", "a number of attempts"),
         ("expect: {nodes: {a: fine}}", "a status such as `ok`"),
@@ -287,6 +291,11 @@ def test_a_fault_in_a_test_file_is_told_with_its_line(case, words):
         read_suite(f"cases:\n- name: it\n  {case}\n".encode())
     [problem] = refusal.value.problems
     assert (problem.line, words in problem.message) == (3, True), problem.message
+
+
+def test_a_flow_is_not_taken_for_its_test_file():
+    with pytest.raises(InvalidDefinition, match="is a flow: give its test file"):
+        read_suite(json.dumps(GATE).encode())
 
 
 def test_a_file_keeps_its_text_whatever_its_line_ends():
