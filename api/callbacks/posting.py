@@ -11,14 +11,12 @@ from activities.secret import misconfigured
 from api.access.webhooks import StandardWebhooks, check_keys
 from api.callbacks.schemas import Notice
 from api.callbacks.tables import CallbackRow
-from dagdefs.calls import Call, CallError, Delivery, Effect
+from dagdefs.calls import UNUSABLE_SUCCESS, Call, CallError, Delivery, Effect
 from dagdefs.values import dump_json
 
 LONGEST = timedelta(seconds=90)
 """For an attempt, with the wait for its turn."""
 _SCHEME = StandardWebhooks()
-_ODD_BODY = ("invalid_response", "too_large")
-"""If it was answered, the status was 2xx. If not, what came back was not even HTTP."""
 
 
 def config_of(caller: Caller, adapter: str) -> CallbacksConfig | None:
@@ -42,8 +40,8 @@ async def post(caller: Caller, callback: CallbackRow, notice: Notice) -> None:
         message = "The callback waited too long for its turn at the adapter."
         raise CallError("adapter_busy", message, Delivery.UNKNOWN, retryable=True) from None
     except CallError as error:
-        failure = error.failure
-        if not (failure.code in _ODD_BODY and failure.delivery is Delivery.ANSWERED):
+        failure = error.failure  # What is not even HTTP has such a code too, but is no answer.
+        if not (failure.code in UNUSABLE_SUCCESS and failure.delivery is Delivery.ANSWERED):
             raise
 
 
