@@ -3,6 +3,7 @@
 import functools
 import heapq
 import itertools
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -87,7 +88,8 @@ class Run:
         self.journal: list[tuple[int, Outcome | Undoing]] = []
         self.sent: list[Sent] = []
         self.ending: Ending | None = None
-        self._simulation = simulation
+        # A cycle would leave each run of a back-test to the collector, at a sixth of its cost.
+        self._simulation: Simulation = weakref.proxy(simulation)
         self._world = simulation.world
         self.scheduler = scheduler
         self._hand_over = hand_over
