@@ -51,7 +51,8 @@ class Simulation:
         """By name, in the order in which they settled."""
         self._agenda: list[tuple[int, int, Callable[[], None]]] = []
         self._order = itertools.count()
-        self.root = Run(self, graph, Scheduler(graph, request_id, request), TOP)
+        # A cycle would leave each run of a back-test to the collector, at a sixth of its cost.
+        self.root = Run(weakref.proxy(self), graph, Scheduler(graph, request_id, request), TOP)
 
     def cancel_at(self, ms: int) -> None:
         self.at(ms, partial(self.root.stop, RunStatus.CANCELLED))
@@ -88,8 +89,7 @@ class Run:
         self.journal: list[tuple[int, Outcome | Undoing]] = []
         self.sent: list[Sent] = []
         self.ending: Ending | None = None
-        # A cycle would leave each run of a back-test to the collector, at a sixth of its cost.
-        self._simulation: Simulation = weakref.proxy(simulation)
+        self._simulation = simulation
         self._world = simulation.world
         self.scheduler = scheduler
         self._hand_over = hand_over
