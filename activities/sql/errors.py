@@ -32,7 +32,7 @@ def cannot_connect(error: psycopg.Error) -> CallError:
 
 
 def not_a_read() -> CallError:
-    message = "The call is read-only: it takes one query that changes nothing."
+    message = "The call is read-only. To change anything, use an adapter with `allow_writes`."
     return CallError("read_only", message, Delivery.REFUSED)
 
 
@@ -40,6 +40,10 @@ def failure_of(error: psycopg.Error, *, committing: bool) -> CallError:
     """Until COMMIT is sent, every failure is rolled back."""
     state = error.sqlstate
     in_doubt = Delivery.UNKNOWN if committing else Delivery.REFUSED
+    # An unbound `$1`. Its class is that of a broken connection, and poolers use its code for those.
+    if state == "08P01" and error.diag.source_function == "exec_bind_message":
+        message = "The query's placeholders must be written as %s or %(name)s, not as $1."
+        return CallError("sql_error", message, Delivery.REFUSED)
     if _is_cut_off(error):
         message = "The connection to the database was lost."
         return CallError("connection_error", message, in_doubt, retryable=True)
