@@ -16,7 +16,7 @@ from api.store.database import DatabaseUnavailable
 from dagdefs.errors import FlowError, InvalidDefinition, Problem, shorten
 from dagdefs.model import Model, Omittable
 from workflows.keys import MissingKey
-from workflows.runs import RunNotFound, TemporalUnavailable
+from workflows.runs import RunNotFound, TemporalRefused, TemporalUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -116,6 +116,10 @@ def as_api_error(error: Exception) -> ApiError:
             return ApiError(503, "missing_key", f"This server cannot read the run. {error}")
         case RunNotFound():
             return not_found("No run has that request id.")
+        case TemporalRefused():
+            logger.error("Temporal refused a request: %s", error)
+            detail = "Temporal refused the request. The server's log has the cause."
+            return ApiError(500, "temporal_refused", detail)
         case TemporalUnavailable() | DatabaseUnavailable():
             part = "Temporal" if isinstance(error, TemporalUnavailable) else "The database"
             logger.warning("%s is unavailable: %s", part, error)

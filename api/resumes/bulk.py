@@ -11,6 +11,7 @@ from api.resumes.jobs import Batch
 from api.resumes.schemas import Refusal, Resume
 from api.resumes.starting import resume
 from api.services import Services
+from workflows.runs import TemporalRefused
 
 logger = logging.getLogger(__name__)
 
@@ -43,9 +44,9 @@ async def _attempt(using: Services, batch: Batch, request_id: str) -> Refusal | 
     order = Resume(version=batch.order.version, dry_run=batch.order.dry_run)
     try:
         await resume(using, request_id, order, batch.actor, batch.job_id)
-    except OUTAGES:
-        raise
     except Exception as error:  # One bad run must not hold up the rest.
+        if isinstance(error, OUTAGES) and not isinstance(error, TemporalRefused):
+            raise
         told = as_api_error(error).details
         if told.status >= 500:
             logger.exception("Cannot resume a run", extra={"request_id": request_id})

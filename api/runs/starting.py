@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, QueryParams
 
 from api.archive.loading import is_archived
 from api.archive.recent import Sighting
-from api.errors import ApiError
+from api.errors import ApiError, as_api_error
 from api.flows.runnable import Runnable
 from api.runs import idempotency
 from api.runs.idempotency import KeyRow
@@ -22,7 +22,7 @@ from api.store.database import DatabaseUnavailable
 from dagdefs.plan import Plan
 from dagdefs.trace import Request
 from dagdefs.values import Json
-from workflows.runs import TemporalUnavailable
+from workflows.runs import TemporalRefused, TemporalUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -125,6 +125,9 @@ async def launch(
                 request_id, plan, version, request, caller, trace_context=context
             )
             execution_id = await using.temporal.watch(starting)
+    except TemporalRefused as error:
+        refusal = as_api_error(error).details
+        raise ApiError(500, refusal.code, refusal.detail, request_id=request_id) from None
     except TemporalUnavailable as error:
         logger.warning(
             "Temporal did not confirm a start: %s", error, extra={"request_id": request_id}
