@@ -112,6 +112,7 @@ async def test_a_double_reaches_a_numeric_column_with_every_digit(sql):
         ("SELECT %(a)s", {"b": 1}, "placeholders"),
         ("SELECT %s, %s", [1], "placeholders"),
         ("SELECT %(a)s", [1], "placeholders"),
+        ("SELECT $1::int", {"a": 1}, "placeholders"),
         ("SELECT %s", ["a\0b"], "NUL"),
         ("SELECT 1\0 WHERE false", None, "NUL"),
     ],
