@@ -13,7 +13,7 @@ from dagdefs.copies import Copies
 from dagdefs.erasure import Written, has_form_of, map_parts
 from dagdefs.evidence import Evidence
 from dagdefs.fieldpath import FieldPath, parse_field_path
-from dagdefs.nodes import BUILT_IN_NODES
+from dagdefs.nodes.built_in import BUILT_IN_NODES
 from dagdefs.predicates import SLOT_SOURCE
 from dagdefs.record import RunRecord
 from dagdefs.taint import (

@@ -8,7 +8,7 @@ from dagdefs.kinds.activity import ActivityArgs
 from dagdefs.kinds.args import Args
 from dagdefs.kinds.http import HttpArgs
 from dagdefs.kinds.sql import SqlArgs
-from dagdefs.nodes import BUILT_IN_NODES
+from dagdefs.nodes.built_in import BUILT_IN_NODES
 from dagdefs.nodes.contract import Adapters, Node
 from dagdefs.nodes.job import JobNode
 from dagdefs.nodes.request import RequestNode

@@ -9,7 +9,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
-from dagdefs.nodes import BUILT_IN_NODES
+from dagdefs.nodes.built_in import BUILT_IN_NODES
 from dagdefs.nodes.contract import Result
 from dagdefs.nodes.decision import Decision
 from dagdefs.nodes.job import JobNode
