@@ -77,6 +77,10 @@ class Failure(Model):
 CANCELLED = Failure(code="cancelled", message="The run was cancelled.")
 
 
+def out_of_time(timeout_ms: int | None) -> Failure:
+    return Failure(code="timeout", message=f"The flow did not finish within {timeout_ms} ms.")
+
+
 class Ending(Model):
     """How a run ended: all that its caller is told."""
 

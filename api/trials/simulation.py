@@ -19,7 +19,16 @@ from dagdefs.plan import Plan
 from dagdefs.registry import REGISTRY
 from dagdefs.scheduler import Scheduler
 from dagdefs.subruns import Child
-from dagdefs.trace import CANCELLED, Ending, Failure, NodeStatus, Request, RunStatus, Signal
+from dagdefs.trace import (
+    CANCELLED,
+    Ending,
+    Failure,
+    NodeStatus,
+    Request,
+    RunStatus,
+    Signal,
+    out_of_time,
+)
 from dagdefs.values import Json
 
 MOST_STEPS = 200_000
@@ -99,8 +108,9 @@ class Run:
     def begin(self) -> None:
         simulation, plan = self._simulation, self.graph.plan
         if (ms := plan.definition.timeout_ms) is not None:
-            error = Failure(code="timeout", message=f"The flow did not finish within {ms} ms.")
-            simulation.at(simulation.now + ms, partial(self.stop, RunStatus.TIMED_OUT, error))
+            simulation.at(
+                simulation.now + ms, partial(self.stop, RunStatus.TIMED_OUT, out_of_time(ms))
+            )
         for at, signal in () if plan.batch else self._world.signals(self.place.prefix):
             simulation.at(max(at, simulation.now), partial(self._signal, signal))
         self._advance()
