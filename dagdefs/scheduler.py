@@ -285,7 +285,9 @@ class Scheduler:
         self._settled.add(vertex)
         self._winding_down.pop(vertex, None)
         if self._running.pop(vertex, None) and vertex.node.waits == "call":
-            self._calls_by_layer -= Counter([vertex.layer])
+            self._calls_by_layer[vertex.layer] -= 1
+            if not self._calls_by_layer[vertex.layer]:
+                del self._calls_by_layer[vertex.layer]
         for edge in vertex.outputs:
             self._mark(edge, leaving(edge, mark, port) if mark.state is State.LIVE else mark)
 

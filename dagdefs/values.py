@@ -72,9 +72,10 @@ def weigh(value: Json, most: int = limits.BUILT_VALUE_BYTES, levels: int = limit
     A small graph of shared parts can unfold to any size, so each part is visited once for each
     level that it is on, and multiplied by how often it stands there.
     """
-    size = -2  # For the list that it is put in here.
-    level: dict[int, tuple[Json, int]] = {0: ([value], 1)}
-    for _ in range(levels + 1):
+    is_container = type(value) is dict or type(value) is list
+    size = 0 if is_container else -2  # For the list that it is put in here.
+    level: dict[int, tuple[Json, int]] = {0: (value if is_container else [value], 1)}
+    for _ in range(levels + (not is_container)):
         below: dict[int, tuple[Json, int]] = {}
         for container, copies in level.values():
             size += copies * _weigh_own(container, copies, below)
