@@ -19,6 +19,11 @@ from tracewalk.definitions import flow_name, load_adapters, problems_in, profile
 from tracewalk.errors import CommandError
 from tracewalk.files import FLOW_SUFFIXES, TEST_MARK, flow_files, read_file
 
+_ADVICE = {
+    "unknown_adapter": "A test file takes `adapters_file`, or `adapters: {Crm: {kind: http}}`.",
+    "cannot sign a callback": "In a test file's `adapters`, say `calls_back: true`.",
+}
+
 
 @dataclass(frozen=True)
 class OpenSuite:
@@ -75,10 +80,8 @@ class _Library:
             with problems_in(path):
                 return REGISTRY.compile(source, self._adapters, flow_name(path, source))
         except CommandError as error:
-            if "unknown_adapter" not in str(error):
-                raise
-            advice = "A test file takes `adapters_file`, or `adapters` such as {Crm: {kind: http}}."
-            raise CommandError(f"{error}\n{advice}") from None
+            advice = [it for sign, it in _ADVICE.items() if sign in str(error)]
+            raise CommandError("\n".join([str(error), *advice])) from None
 
     def find(self, name: str) -> Pinned:
         match sorted(self._paths.get(name, ())):

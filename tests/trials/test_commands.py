@@ -2,11 +2,15 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.cli.conftest import client
 from tests.cli.terminal import HOSTILE, is_harmless
 from tests.flows import decision, flow, node
 from tests.servers.processes import tracewalk, write_json
 from tests.trials.trying import recorded
+from tracewalk.errors import CommandError
+from tracewalk.suites import open_suite
 
 __all__ = ["client"]
 
@@ -58,6 +62,14 @@ async def test_failures_bad_files_and_low_coverage_are_told_and_written_as_junit
     none = await tracewalk("test", "gate.test.json", "-k", "other", cwd=tmp_path)
     assert (chosen.returncode, none.returncode) == (0, 1)
     assert (await tracewalk("validate", ".", cwd=tmp_path)).returncode == 0
+
+
+def test_a_test_file_is_told_how_to_declare_the_adapter_of_a_callback(tmp_path):
+    write_json(tmp_path / "gate.json", gate(1) | {"callback": {"adapter": "Backend"}})
+    cases = [{"name": "it", "expect": {"status": "ok"}}]
+    path = write_json(tmp_path / "gate.test.json", {"adapters": HTTP, "cases": cases})
+    with pytest.raises(CommandError, match="say `calls_back: true`"):
+        open_suite(path, None)
 
 
 async def test_runs_are_saved_as_cases_and_back_tested(product, client, tmp_path):
