@@ -19,7 +19,7 @@ from dagdefs.nodes.contract import Handover, Reply
 from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
 from dagdefs.scheduler import Event, Scheduler
 from dagdefs.subruns import Child
-from dagdefs.trace import Failure, RunStatus
+from dagdefs.trace import Failure, RunStatus, out_of_time
 from workflows.captions import Caption, Progress
 from workflows.dispatch import Dispatcher
 from workflows.flights import Flight, timer, unsent
@@ -165,8 +165,7 @@ class Driver:
         if workflow.cancellation_reason() is not None:
             return RunStatus.CANCELLED, None
         if (left := self._ms_left()) is not None and left <= 0:
-            message = f"The flow did not finish within {self._definition.timeout_ms} ms."
-            return RunStatus.TIMED_OUT, Failure(code="timeout", message=message)
+            return RunStatus.TIMED_OUT, out_of_time(self._definition.timeout_ms)
         if (
             info.get_current_history_length() > limits.HISTORY_EVENTS
             or info.get_current_history_size() > limits.HISTORY_BYTES
