@@ -51,7 +51,8 @@ def backtest(
     query |= {"since": as_instant(since), "until": as_instant(until)}
     progress = _Progress()
     with problems_in(draft):
-        path = "flows", flow_name(draft, source, name), "backtest"
+        name = flow_name(draft, source, name)
+        path = "flows", name, "backtest"
         reply = Client(url).send("POST", *path, query=query, body=source, on_line=progress.show)
         if reply.is_problem() and "problems" in reply.json():
             raise InvalidDefinition(map(Problem.model_validate, reply.json()["problems"]))
@@ -59,7 +60,7 @@ def backtest(
     progress.clear()
     if not report.get("is_finished"):
         raise CommandError(report.get("error", "The server stopped before the back-test ended."))
-    print_json(report) if as_json else _print_report(report)
+    print_json(report) if as_json else _print_report(report, name)
     if fail_on:
         _check(report, fail_on)
 
@@ -85,13 +86,14 @@ class _Progress:
             print(end="\x1b[K", file=sys.stderr, flush=True)
 
 
-def _print_report(report: Report) -> None:
+def _print_report(report: Report, flow: str) -> None:
     total = report["total"]
     for finding in report["findings"]:
         for line in _lines(finding, total):
             print(printable(line))
     counts = f"{report['same']} same, {report['changed']} changed, {report['unknown']} unknown"
-    print(f"Of {total} archived runs: {counts}." if total else "No archived run matches.")
+    none = f"No archived run of `{flow}` matches. If the flow has another name, give --name."
+    print(f"Of {total} archived runs: {counts}." if total else printable(none))
 
 
 def _lines(finding: Report, total: int) -> Iterable[str]:
