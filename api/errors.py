@@ -133,5 +133,8 @@ def _invalid_request(error: RequestValidationError) -> ApiError:
         return ApiError(400, "invalid_json", "The body is not valid JSON.")
     if isinstance(error.body, bytes):
         return ApiError(415, "unsupported_media_type", "Send `Content-Type: application/json`.")
-    told = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
+    told = "; ".join(
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+        for fault in faults
+    )
     return ApiError(422, "invalid_input", shorten(told.encode(errors="replace").decode()))
