@@ -15,10 +15,10 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from tracewalk.errors import CommandError
 from workflows.attributes import SEARCH_ATTRIBUTES
+from workflows.runs import PROMPTLY
 
 logger = logging.getLogger(__name__)
 
-_PROMPTLY = timedelta(seconds=3)
 _TO_ADD = timedelta(seconds=60)  # Elasticsearch must change its mapping.
 _REFUSALS = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
 
@@ -60,7 +60,7 @@ async def add_missing(client: Client, wanted: Mapping[str, str]) -> list[str]:
 
 async def _missing(client: Client, wanted: Mapping[str, str]) -> list[str]:
     request = ListSearchAttributesRequest(namespace=client.namespace)
-    listing = await client.operator_service.list_search_attributes(request, timeout=_PROMPTLY)
+    listing = await client.operator_service.list_search_attributes(request, timeout=PROMPTLY)
     known = listing.custom_attributes
     if wrong := [name for name in wanted if name in known and known[name] != _type(wanted[name])]:
         raise CommandError(
@@ -76,7 +76,7 @@ async def _check_access(client: Client) -> None:
     name = client.namespace
     try:
         request = DescribeNamespaceRequest(namespace=name)
-        await client.workflow_service.describe_namespace(request, timeout=_PROMPTLY)
+        await client.workflow_service.describe_namespace(request, timeout=PROMPTLY)
     except RPCError as error:
         if error.status is RPCStatusCode.NOT_FOUND:
             advice = "Create it, or set TRACEWALK_TEMPORAL_NAMESPACE."

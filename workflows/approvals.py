@@ -1,8 +1,8 @@
 """Asks Temporal which runs are waiting for a person."""
 
-import json
 from datetime import UTC, datetime
 
+from workflows.listing import equals
 from workflows.messages import FLOW_NAME, PENDING_APPROVALS
 from workflows.runs import PROMPTLY, Runs, temporal_errors
 
@@ -12,12 +12,12 @@ async def runs_awaiting_approval(
 ) -> dict[str, datetime]:
     """When each started, by request id, newest first. Temporal's index may be a moment behind."""
     terms = [
-        f"TaskQueue = {json.dumps(runs.task_queue, ensure_ascii=False)}",
+        equals("TaskQueue", runs.task_queue),
         'ExecutionStatus = "Running"',
         f"{PENDING_APPROVALS.name} > 0",
     ]
     if flow:
-        terms.append(f"{FLOW_NAME.name} = {json.dumps(flow, ensure_ascii=False)}")
+        terms.append(equals(FLOW_NAME.name, flow))
     if before:
         terms.append(f'StartTime < "{before.astimezone(UTC).isoformat()}"')
     query = " AND ".join(terms)

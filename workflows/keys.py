@@ -4,11 +4,12 @@ import base64
 import hmac
 import os
 import re
+from datetime import UTC, datetime
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-KEY_BYTES = 32
+_KEY_BYTES = 32
 _SALT_BYTES = 24
 _NONCE = bytes(12)
 _ENTRY = re.compile(r"([A-Za-z0-9_.-]{1,40}):([A-Za-z0-9+/]{43}=)")
@@ -16,6 +17,12 @@ _ENTRY = re.compile(r"([A-Za-z0-9_.-]{1,40}):([A-Za-z0-9+/]{43}=)")
 
 class MissingKey(Exception):
     """Its text names no secret, and is left readable in Temporal."""
+
+
+def new_entry() -> str:
+    """A random key under an id of its own, as `Keyring.parse` reads it."""
+    key_id = f"{datetime.now(UTC):%Y%m%d}-{os.urandom(2).hex()}"
+    return f"{key_id}:{base64.b64encode(os.urandom(_KEY_BYTES)).decode()}"
 
 
 class Keyring:

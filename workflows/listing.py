@@ -63,12 +63,17 @@ async def find_execution(
     return None
 
 
+def equals(attribute: str, text: str) -> str:
+    """A term of a visibility query."""
+    return f"{attribute} = {json.dumps(text, ensure_ascii=False)}"
+
+
 def _queries(runs: Runs, since: datetime, until: datetime) -> list[str]:
     """Each has an index. Joined by OR, they would read every execution that Temporal retains."""
-    queue = json.dumps(runs.task_queue, ensure_ascii=False)
     start, end = (it.astimezone(UTC).isoformat() for it in (since, until))
     window = f'BETWEEN "{start}" AND "{end}"'
-    ours = f'WorkflowType = "{WORKFLOW_TYPE}" AND TaskQueue = {queue}'
+    on_queue = equals("TaskQueue", runs.task_queue)
+    ours = f'WorkflowType = "{WORKFLOW_TYPE}" AND {on_queue}'
     return [
         f"{ours} AND CloseTime {window}",
         f'{ours} AND ExecutionStatus = "Running" AND StartTime {window}',

@@ -28,9 +28,6 @@ def register() -> None:
 @temporal.command()
 def new_key() -> None:
     """Print a new entry for TRACEWALK_ENCRYPTION_KEYS."""
-    import base64
-    import secrets
-    from datetime import UTC, datetime
+    from workflows.keys import new_entry
 
-    key_id = f"{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(2)}"
-    print(f"{key_id}:{base64.b64encode(secrets.token_bytes(32)).decode()}")
+    print(new_entry())
