@@ -106,6 +106,9 @@ def _check_waits(draft: Draft) -> None:
     if sum(node.waits is not None for _, node in nodes) > limits.CALLS:
         message = f"The flow is over the limit of {limits.CALLS} calls and timers."
         draft.report("invalid_definition", message, ("nodes",))
+    if sum(node.signal_name() is not None for _, node in nodes) > limits.SIGNALS:
+        message = f"The flow is over the limit of {limits.SIGNALS} waits for a signal."
+        draft.report("invalid_definition", message, ("nodes",))
     for at, node in nodes if draft.settings.mode is Mode.EXPRESS else ():
         if node.waits == "timer" or node.join is Join.FIRST:
             message = (

@@ -8,6 +8,7 @@ DEFINITION_VALUES = 1_000_000  # Counted after YAML aliases are expanded.
 NODES = 10_000
 CONNECTIONS = 50_000
 CALLS = 5_000  # A call costs about seven history events, and Temporal allows 51 200.
+SIGNALS = 2_000  # Each is a Temporal update, and a run takes no more of those.
 ATTEMPTS = 20
 FALLBACKS = 10
 PROBLEMS = 1_000

@@ -49,6 +49,7 @@ COUNTED = {
     "NODES": lambda count: fan_out(count - 1, type="merge"),
     "CONNECTIONS": lambda count: fan_out(count, type="merge"),
     "CALLS": fan_out,
+    "SIGNALS": lambda count: fan_out(count, type="wait.signal"),
 }
 
 
