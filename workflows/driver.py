@@ -15,7 +15,7 @@ from dagdefs import limits
 from dagdefs.calls import KEY_MISSING, WITHDRAWN, WORKER_LOST, Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
-from dagdefs.nodes.contract import Handover, Reply
+from dagdefs.nodes.contract import Reply
 from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
 from dagdefs.scheduler import Event, Scheduler
 from dagdefs.subruns import Child
@@ -24,7 +24,7 @@ from workflows.captions import Caption, Progress
 from workflows.dispatch import Dispatcher
 from workflows.flights import Flight, timer, unsent
 from workflows.journal import Journal
-from workflows.messages import RunInput
+from workflows.messages import RunInput, RunResult
 from workflows.signals import Mailbox
 
 # Past either of these the run rests on a timer, which ends its workflow task. A task must be quick,
@@ -50,6 +50,7 @@ def _is_write(event: Event) -> bool:
 
 class Driver:
     def __init__(self, run: RunInput, graph: Graph) -> None:
+        self._run = run
         self._graph = graph
         self._definition = graph.plan.definition
         self._scheduler = Scheduler(graph, run.request_id, run.request, run.resumption, run.seed)
@@ -69,17 +70,27 @@ class Driver:
         self._rested_at = (0, 0)
         self._alarm: asyncio.Task[None] | None = None
 
-    async def run(self) -> Handover:
+    async def run(self) -> RunResult:
         if self._graph.by_signal:
             self._mailbox.open()
         while True:
             self._work()
-            ending = None if self._backlog else self._scheduler.ending()
-            self._write_journal(is_last=ending is not None)
+            self._note_business_key()
             workflow.set_current_details(self._progress.markdown())
-            if ending:
-                return self._scheduler.handover()
+            if not self._backlog and self._scheduler.ending():
+                return self._result()
+            # While a local activity runs the task goes on, and one page will do for all of it.
+            if self._task_ends() and self._journal.has_news:
+                self._journal.flush()
             await self._wait()
+
+    def _result(self) -> RunResult:
+        """A failure is kept readable, and a sub-run's result small."""
+        handover = self._scheduler.handover()
+        if handover.ending.has_succeeded and self._run.parent is None:
+            return RunResult.of(self._run, handover, self._journal.turn_page())
+        self._journal.flush()
+        return RunResult.of(self._run, handover)
 
     def _work(self) -> None:
         self._rest, self._mailbox.has_news = None, False
@@ -115,12 +126,9 @@ class Driver:
             return False
         return self._is_held_long() or not self._task_ends()
 
-    def _write_journal(self, is_last: bool) -> None:
+    def _note_business_key(self) -> None:
         if self._journal.business_key is None and (key := self._scheduler.ledger.business_key()):
             self._journal.note_business_key(key)
-        # While a local activity runs the task goes on, and one page will do for all of it.
-        if is_last or (self._task_ends() and self._journal.has_news):
-            self._journal.flush()
 
     async def _wait(self) -> None:
         if self._held_since and self._task_ends():

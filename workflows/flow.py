@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-from typing import Any
 
 from temporalio import workflow
 from temporalio.common import RawValue
@@ -23,19 +22,17 @@ from workflows.payloads import unpack_plan
 class Flow:
     @workflow.run
     async def run(self, run: RunInput, plan: RawValue) -> RunResult:
-        handover = await _interpret(run, plan.payload.data)
-        ending = handover.ending
+        result = await _interpret(run, plan.payload.data)
+        ending = result.told()
         # A cancelled workflow can give nothing, and a parent needs to know what there is to undo.
         if ending.status is RunStatus.CANCELLED and run.parent is None:
             raise asyncio.CancelledError
-        told: dict[str, Any] = {"handover": handover} if run.parent else {"ending": ending}
-        result = RunResult(request_id=run.blob_owner, inline_bytes=run.inline_bytes, **told)
         if ending.error:
             raise _failed(ending.error, result)
         return result
 
 
-async def _interpret(run: RunInput, packed_plan: bytes) -> Handover:
+async def _interpret(run: RunInput, packed_plan: bytes) -> RunResult:
     try:
         return await Driver(run, _graph(packed_plan)).run()
     except Exception as error:  # Left alone, it would fail the workflow task again and again.
@@ -43,7 +40,7 @@ async def _interpret(run: RunInput, packed_plan: bytes) -> Handover:
         message = f"The worker could not run this flow ({type(error).__name__}): see its log."
         failure = Failure(code="internal_error", message=message)
         ending = Ending(status=RunStatus.FAILED, error=failure)
-        return Handover(ending=ending, debts=Debts(has_doubt=True))
+        return RunResult.of(run, Handover(ending=ending, debts=Debts(has_doubt=True)))
 
 
 @functools.lru_cache(maxsize=64)

@@ -76,8 +76,8 @@ class HistoryReader:
             case "activity_task_started":
                 self._scheduled[details.scheduled_event_id].started_at = at
             case "activity_task_completed":
-                result = next(iter(details.result.payloads), Payload())
-                await self._end(self._scheduled[details.scheduled_event_id], result, at)
+                payload = next(iter(details.result.payloads), Payload())
+                await self._end(self._scheduled[details.scheduled_event_id], payload, at)
             case "activity_task_failed" | "activity_task_timed_out":
                 await self._end(self._scheduled[details.scheduled_event_id], details.failure, at)
             case "activity_task_canceled":
@@ -90,6 +90,11 @@ class HistoryReader:
                 sent = details.accepted_request.input.args.payloads[0]
                 message = await _open_payload(sent, self._converter)
                 self._facts.signals.append(SignalMessage.model_validate_json(message.data).signal)
+            case "workflow_execution_completed":
+                result = await _result_of(event, self._converter)
+                if result.journal:
+                    self._facts.add_page(result.journal)
+                self._facts.ending = result.told()
             case _:
                 self._facts.ending = self._facts.ending or await ending_of(event, self._converter)
 
@@ -129,10 +134,7 @@ async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | N
     """None unless this is the event that closed its run."""
     match event.WhichOneof("attributes"):
         case "workflow_execution_completed_event_attributes":
-            result = event.workflow_execution_completed_event_attributes.result.payloads[0]
-            return RunResult.model_validate_json(
-                (await _open_payload(result, converter)).data
-            ).told()
+            return (await _result_of(event, converter)).told()
         case "workflow_execution_failed_event_attributes":
             failure = event.workflow_execution_failed_event_attributes.failure
             error = await _open_failure(failure, converter)
@@ -146,6 +148,11 @@ async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | N
         case "workflow_execution_timed_out_event_attributes":
             return _ended(RunStatus.TIMED_OUT, "timeout", "No worker ended the run in time.")
     return None
+
+
+async def _result_of(completed: HistoryEvent, converter: DataConverter) -> RunResult:
+    result = completed.workflow_execution_completed_event_attributes.result.payloads[0]
+    return RunResult.model_validate_json((await _open_payload(result, converter)).data)
 
 
 def _ended(status: RunStatus, code: str, message: str) -> Ending:

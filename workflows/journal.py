@@ -52,6 +52,9 @@ class Journal:
             workflow.upsert_search_attributes([BUSINESS_KEY.value_set(key)])
 
     def flush(self) -> None:
+        workflow.upsert_memo({JOURNAL_KEY: self.turn_page()})
+
+    def turn_page(self) -> JournalPage:
         page = JournalPage(
             request_id=self._run.request_id,
             inline_bytes=self._run.inline_bytes,
@@ -60,8 +63,8 @@ class Journal:
             business_key=self.business_key,
             undoings=self._undoings,
         )
-        workflow.upsert_memo({JOURNAL_KEY: page})
         self._outcomes, self._calls, self._undoings, self.has_news = [], {}, [], False
+        return page
 
     def _note_wait(self, node: WaitSignal, status: NodeStatus) -> None:
         if node.approval and (status is NodeStatus.RUNNING or node.id in self._approvals):

@@ -1,5 +1,7 @@
 """What the `Flow` workflow takes, writes into its history and gives back."""
 
+from typing import Self
+
 from temporalio.common import SearchAttributeKey
 
 from dagdefs.calls import Call, RunData
@@ -69,6 +71,18 @@ class RunResult(RunData):
     ending: Ending | None = None
     handover: Handover | None = None
     """A sub-run gives this, which holds its ending."""
+    journal: JournalPage | None = None
+    """The last page. In the memo it would cost Temporal an event and a write to its index."""
+
+    @classmethod
+    def of(cls, run: RunInput, handover: Handover, journal: JournalPage | None = None) -> Self:
+        return cls(
+            request_id=run.blob_owner,
+            inline_bytes=run.inline_bytes,
+            ending=None if run.parent else handover.ending,
+            handover=handover if run.parent else None,
+            journal=journal,
+        )
 
     def told(self) -> Ending:
         ending = self.handover.ending if self.handover else self.ending

@@ -47,26 +47,31 @@ class _DrainLocalActivities(Interceptor):
 
     def __init__(self, drain: timedelta) -> None:
         self._drain = drain
+        self._running: set[asyncio.Task[Any]] = set()
+        self._watcher: asyncio.Task[None] | None = None
 
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
-        return _Draining(next, self._drain)
+        return _Draining(next, self)
+
+    def watch(self, running: asyncio.Task[Any]) -> None:
+        self._running.add(running)
+        running.add_done_callback(self._running.discard)
+        if self._watcher is None or self._watcher.done():
+            self._watcher = asyncio.create_task(self._cancel_after_drain())
+
+    async def _cancel_after_drain(self) -> None:
+        await activity.wait_for_worker_shutdown()
+        await asyncio.sleep(self._drain.total_seconds())
+        for running in self._running:
+            running.cancel()
 
 
 class _Draining(ActivityInboundInterceptor):
-    def __init__(self, next: ActivityInboundInterceptor, drain: timedelta) -> None:
+    def __init__(self, next: ActivityInboundInterceptor, drain: _DrainLocalActivities) -> None:
         super().__init__(next)
         self._drain = drain
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
-        if not (activity.info().is_local and (running := asyncio.current_task())):
-            return await self.next.execute_activity(input)
-        watcher = asyncio.create_task(self._cancel_after_drain(running))
-        try:
-            return await self.next.execute_activity(input)
-        finally:
-            watcher.cancel()
-
-    async def _cancel_after_drain(self, running: asyncio.Task[Any]) -> None:
-        await activity.wait_for_worker_shutdown()
-        await asyncio.sleep(self._drain.total_seconds())
-        running.cancel()
+        if activity.info().is_local and (running := asyncio.current_task()):
+            self._drain.watch(running)
+        return await self.next.execute_activity(input)

@@ -1,5 +1,6 @@
 import asyncio
 import re
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
@@ -9,6 +10,7 @@ from api.access.roles import Permission, needs
 from api.bodies import read_body
 from api.errors import problems
 from api.flows import store
+from api.flows.current import outlast_leases
 from api.flows.drafts import FLOW_FILE
 from api.flows.schemas import (
     Flow,
@@ -21,7 +23,7 @@ from api.flows.schemas import (
     VersionList,
 )
 from api.parameters import FlowNameInPath, VersionInPath
-from api.services import Actor, Using
+from api.services import Actor, Services, Using
 from dagdefs import limits
 from dagdefs.plan import Plan
 from dagdefs.registry import REGISTRY
@@ -53,6 +55,8 @@ async def publish_flow(
     flow, is_new = await using.database.write(
         lambda session: store.publish(session, plan, source, actor, expected)
     )
+    if flow.version > 1:
+        await outlast_leases()
     response.status_code = 201 if is_new else 200
     response.headers["ETag"] = f'"{flow.version}"'
     warnings = await asyncio.to_thread(warnings_about, plan, source)
@@ -106,13 +110,13 @@ async def roll_back_flow(
 ) -> FlowSummary:
     """Use another stored version for new runs. Runs in flight keep theirs."""
     version = to.version if to else None
-    return await using.database.write(lambda it: store.roll_back(it, name, version, actor))
+    return await _change(using, lambda it: store.roll_back(it, name, version, actor))
 
 
 @router.delete("/{name}", dependencies=[needs(Permission.PUBLISH)])
 async def retire_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowSummary:
     """Refuse new runs. Versions and past runs stay, and a publish or rollback revives it."""
-    return await using.database.write(lambda session: store.retire(session, name, actor))
+    return await _change(using, lambda session: store.retire(session, name, actor))
 
 
 @router.post(
@@ -123,12 +127,18 @@ async def pause_flow(
 ) -> FlowSummary:
     """Refuse new starts. Runs in flight, resumes and known idempotency keys go on."""
     reason = pause.reason if pause else None
-    return await using.database.write(lambda it: store.set_paused(it, name, True, actor, reason))
+    return await _change(using, lambda it: store.set_paused(it, name, True, actor, reason))
 
 
 @router.post("/{name}/unpause", dependencies=[needs(Permission.OPERATE)])
 async def unpause_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowSummary:
     return await using.database.write(lambda it: store.set_paused(it, name, False, actor))
+
+
+async def _change(using: Services, work: Callable[[Session], FlowSummary]) -> FlowSummary:
+    flow = await using.database.write(work)
+    await outlast_leases()
+    return flow
 
 
 def _version(session: Session, name: str, version: int) -> Version:

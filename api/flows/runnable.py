@@ -6,6 +6,7 @@ from functools import partial
 
 from api.errors import ApiError
 from api.flows import store
+from api.flows.current import CurrentVersions
 from api.store.database import Database
 from dagdefs.errors import InvalidDefinition
 from dagdefs.input_schema import InputSchema
@@ -29,11 +30,12 @@ class Runnables:
     def __init__(self, database: Database, adapters: Adapters) -> None:
         self._database = database
         self._adapters = adapters
+        self._current = CurrentVersions(database)
         self._loaded: OrderedDict[tuple[str, int], Runnable] = OrderedDict()
 
     async def to_start(self, name: str, pinned: int | None) -> Runnable:
         """Refuses a flow that is retired or paused."""
-        current = await self._database.read(lambda session: store.version_to_start(session, name))
+        current = await self._current.to_start(name)
         return await self.linked(await self.get(name, pinned or current))
 
     async def linked(self, runnable: Runnable) -> Runnable:

@@ -9,6 +9,7 @@ from pathlib import Path
 from api.chores import repeat
 from api.errors import ApiError
 from api.flows import store
+from api.flows.current import outlast_leases
 from api.services import Services
 from dagdefs.registry import REGISTRY
 from dagdefs.warnings import warnings_about
@@ -99,6 +100,8 @@ async def _publish(services: Services, path: Path, expected: Collection[int] | N
         flow, is_new = await services.database.write(
             lambda session: store.publish(session, plan, source, "dev", expected)
         )
+    if is_new and flow.version > 1:
+        await outlast_leases()
     if is_new:
         warnings = await asyncio.to_thread(warnings_about, plan, source)
         for line in listed(path, warnings).splitlines():
