@@ -27,7 +27,7 @@ run: install ## Run everything on this machine; flags go in ARGS="--port 8001"
 	@exec $(BIN)/tracewalk dev $(ARGS)
 
 test: install canvas-test core-test ## Run every test, on real Temporal, PostgreSQL and Chromium
-	$(BIN)/pytest --ignore=tests/dagdefs
+	$(BIN)/pytest --ignore=tests/dagdefs --numprocesses 2 --dist loadfile
 
 canvas-test: $(NODE_MODULES) ## Run the canvas's unit tests
 	$(NPM) test

@@ -1,5 +1,7 @@
 """Finds a real Chromium, or gets one."""
 
+import asyncio
+import fcntl
 import os
 import shutil
 import subprocess
@@ -11,7 +13,10 @@ NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"
 
 
 async def launch(playwright):
-    return await playwright.chromium.launch(executable_path=find(playwright))
+    with Path(__file__).open("rb") as lock:  # Test processes must not install it at once.
+        await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
+        path = find(playwright)
+    return await playwright.chromium.launch(executable_path=path)
 
 
 def find(playwright):

@@ -165,7 +165,7 @@ async def test_missing_search_attributes_come_with_a_command_that_adds_them(tmp_
         env = {"TRACEWALK_TEMPORAL_ADDRESS": temporal.address}
         _, *advice = (await refusal(tmp_path, env=env)).split("`")[-2].split()
         first, second = [(await tracewalk(*advice, env=env)).stdout for _ in range(2)]
-        assert first == "Added FlowVersion, BusinessKey, FailedNode, ErrorCode.\n"
+        assert first == "Added FlowVersion, BusinessKey, FailedNode, ErrorCode, PendingApprovals.\n"
         assert second == "Every search attribute is there already.\n"
         async with Dev(tmp_path, env=env) as dev:
             assert (await dev.api.call({"id": "c-1"}, "customer-360")).status == 200

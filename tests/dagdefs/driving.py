@@ -27,6 +27,7 @@ from tests.flows import flow, transform
 
 ADAPTERS = {
     "Backend": AdapterProfile(kind="http"),
+    "Signing": AdapterProfile(kind="http", calls_back=True),
     "Reports": AdapterProfile(kind="sql", read_only=True),
     "Ledger": AdapterProfile(kind="sql"),
     "Scoring": AdapterProfile(kind="activity", task_queue="scoring"),

@@ -193,3 +193,12 @@ def test_a_credential_header_cannot_be_read(name):
 def test_a_header_that_only_sounds_like_a_credential_can_be_read():
     reader = transform(['{{ request.headers."X-Page-Token" }}', "{{ request.headers.Author }}"])
     assert compiled(flow("req -> n", n=reader)).headers == ("author", "x-page-token")
+
+
+def test_a_callback_needs_an_adapter_that_can_sign():
+    def calling_back(adapter):
+        return flow("req -> res", settings={"callback": {"adapter": adapter}})
+
+    assert compiled(calling_back("Signing")).definition.callback.adapter == "Signing"
+    assert "cannot sign" in problem(calling_back("Backend")).message
+    assert problem(calling_back("Nowhere")).code == "unknown_adapter"
