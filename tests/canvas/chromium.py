@@ -1,6 +1,5 @@
 """Finds a real Chromium, or gets one."""
 
-import asyncio
 import fcntl
 import os
 import shutil
@@ -13,13 +12,16 @@ NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"
 
 
 async def launch(playwright):
-    with Path(__file__).open("rb") as lock:  # Test processes must not install it at once.
-        await asyncio.to_thread(fcntl.flock, lock, fcntl.LOCK_EX)
-        path = find(playwright)
-    return await playwright.chromium.launch(executable_path=path)
+    return await playwright.chromium.launch(executable_path=find(playwright))
 
 
 def find(playwright):
+    with Path(__file__).open("rb") as lock:  # Test processes must not install it at once.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return _find_or_install(playwright)
+
+
+def _find_or_install(playwright):
     own = Path(playwright.chromium.executable_path)
     if found := os.environ.get(SETTING) or _on_path():
         return found
