@@ -10,11 +10,12 @@ import psutil
 import psycopg
 from temporalio.client import Client
 
+from tests.servers.ports import free_port
 from tests.servers.postgres import Postgres
 from tests.servers.processes import Dev, write_json
 from tests.servers.temporal import headless_temporal
 from tests.waiting import until
-from tracewalk.dev.ports import free_port, is_listening
+from tracewalk.dev.ports import is_listening
 from tracewalk.dev.tether import TetheredProcess
 
 

@@ -7,7 +7,8 @@ import pytest
 from tests.api.replies import AT_ONCE, answering, problem
 from tests.flows import decision, flow, node, post, predicate, transform
 from tests.servers.backend import Answer
-from tracewalk.dev.ports import LOOPBACK, claim, free_port
+from tests.servers.ports import free_port
+from tracewalk.dev.ports import LOOPBACK, claim
 
 NEVER = decision("go", "present")
 SECRET = "table users is locked"

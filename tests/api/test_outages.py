@@ -12,11 +12,11 @@ from api.outages import Watchdog
 from tests.api.replies import ECHO, next_event, problem
 from tests.flows import flow, node, post
 from tests.servers.api_client import ApiClient
+from tests.servers.ports import free_port
 from tests.servers.postgres import Postgres
 from tests.servers.product import running_product
 from tests.servers.temporal import headless_temporal
 from tests.waiting import PATIENCE_S, until
-from tracewalk.dev.ports import free_port
 
 KEY = {"Idempotency-Key": "k"}
 PAY = flow("req -> pay -> res", pay=post())

@@ -13,9 +13,9 @@ from tests.cli.terminal import HOSTILE, is_harmless
 from tests.dev.processes import until_gone
 from tests.flows import flow, node, post
 from tests.servers.api_client import ApiClient
+from tests.servers.ports import free_port
 from tests.servers.processes import Dev, free_ports, port_flags, tracewalk, write_json
 from tests.servers.temporal import temporal_binary
-from tracewalk.dev.ports import free_port
 from tracewalk.dev.temporal import temporal_server
 
 

@@ -2,7 +2,8 @@ import socket
 
 import pytest
 
-from tracewalk.dev.ports import LOOPBACK, claim, free_port, require_free
+from tests.servers.ports import free_port
+from tracewalk.dev.ports import LOOPBACK, claim, require_free
 from tracewalk.errors import CommandError
 
 

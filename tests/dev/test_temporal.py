@@ -10,8 +10,9 @@ from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.common import SearchAttributeKey, SearchAttributePair, TypedSearchAttributes
 
 from tests.dev.processes import members, until_gone
+from tests.servers.ports import free_port
 from tests.servers.temporal import headless_temporal, temporal_binary
-from tracewalk.dev.ports import claim, free_port
+from tracewalk.dev.ports import claim
 from tracewalk.dev.temporal import find_temporal, temporal_server
 from tracewalk.errors import CommandError
 

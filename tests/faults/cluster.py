@@ -5,9 +5,9 @@ import os
 import signal
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from tests.servers.ports import free_port
 from tests.servers.processes import Dev, Server, write_json
 from tests.servers.temporal import headless_temporal
-from tracewalk.dev.ports import free_port
 
 PARTS = ("api", "worker", "temporal")
 

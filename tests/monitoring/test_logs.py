@@ -12,10 +12,10 @@ from tests.flows import decision, flow, node, transform
 from tests.monitoring.scraping import counted, counts, scrape
 from tests.servers.api_client import ApiClient
 from tests.servers.backend import Answer
+from tests.servers.ports import free_port
 from tests.servers.processes import Server, write_json
 from tests.servers.product import running_product
 from tracewalk import logs
-from tracewalk.dev.ports import free_port
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import uuid
 
 import psycopg
 
+from tests.servers.ports import free_port
 from tests.servers.processes import Server, tracewalk, write_json
-from tracewalk.dev.ports import free_port
 
 
 class Deployment:

@@ -8,9 +8,10 @@ from activities.adapter_file import read_adapters
 from api.access.keys import Grant, create_key, revoke_keys
 from api.access.roles import Role
 from tests.servers.api_client import ApiClient
+from tests.servers.ports import free_port
 from tracewalk import wiring
 from tracewalk.access import read_credentials
-from tracewalk.dev.ports import claim, free_port
+from tracewalk.dev.ports import claim
 from tracewalk.plugins import load_plugins
 from tracewalk.settings import Settings
 

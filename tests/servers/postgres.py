@@ -13,7 +13,8 @@ from pathlib import Path
 
 import psycopg
 
-from tracewalk.dev.ports import LOOPBACK, free_port
+from tests.servers.ports import free_port
+from tracewalk.dev.ports import LOOPBACK
 from tracewalk.dev.programs import Package, fetch
 from tracewalk.dev.tether import TetheredProcess
 

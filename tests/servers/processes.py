@@ -9,8 +9,8 @@ import sysconfig
 from pathlib import Path
 
 from tests.servers.api_client import ApiClient
+from tests.servers.ports import free_port
 from tests.waiting import PATIENCE_S, until
-from tracewalk.dev.ports import free_port
 from tracewalk.dev.tether import TetheredProcess
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "tracewalk"

@@ -6,8 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from activities.adapter_file import read_adapters
 from tests.servers.api_client import ApiClient
+from tests.servers.ports import free_port
 from tracewalk import wiring
-from tracewalk.dev.ports import claim, free_port
+from tracewalk.dev.ports import claim
 from tracewalk.plugins import load_plugins
 from tracewalk.settings import Settings
 

@@ -4,7 +4,7 @@ import os
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from tracewalk.dev.ports import free_port
+from tests.servers.ports import free_port
 from tracewalk.dev.temporal import find_temporal, temporal_server
 from workflows.attributes import SEARCH_ATTRIBUTES
 

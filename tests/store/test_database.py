@@ -6,7 +6,8 @@ import pytest
 import sqlalchemy as sa
 
 from api.store.database import Database, DatabaseUnavailable
-from tracewalk.dev.ports import LOOPBACK, free_port
+from tests.servers.ports import free_port
+from tracewalk.dev.ports import LOOPBACK
 
 
 async def written(url, sql):

@@ -1,4 +1,4 @@
-"""Find and claim ports on the loopback interface."""
+"""Claim ports on the loopback interface."""
 
 import errno
 import socket
@@ -6,12 +6,6 @@ import socket
 from tracewalk.errors import CommandError
 
 LOOPBACK = "127.0.0.1"
-
-
-def free_port() -> int:
-    """Return a port on which nothing listens just now."""
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def claim(port: int, flag: str, host: str = LOOPBACK) -> socket.socket:
