@@ -46,7 +46,7 @@ restart-test: $(INSTALLED) ## Restart two servers and two workers in turn, five 
 outage-test: $(INSTALLED) ## Fail 500 runs on a credential, and finish them with one command
 	$(BIN)/pytest tests/resuming/test_outage.py -s --outage-runs 500 $(ARGS)
 
-bench: $(INSTALLED) ## Measure beside peers; BENCH=shapes, soak, interfaces, backtest, archive or engine
+bench: $(INSTALLED) ## Measure beside peers; docs/performance.md has each other BENCH=
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --group bench
 	$(BIN)/python -m benchmarks.$(or $(BENCH),compare) $(ARGS)
 

@@ -1,5 +1,6 @@
 """Compiling, checking and scheduling alone, with no server: `python -m benchmarks.engine`."""
 
+import gc
 import json
 import time
 import tracemalloc
@@ -14,6 +15,7 @@ from dagdefs.scheduler import Scheduler
 from dagdefs.trace import Request
 from dagdefs.warnings import warnings_about
 from tests.flows import transform
+from tracewalk.cli import GC_THRESHOLDS
 
 ADAPTERS = {"Backend": AdapterProfile(kind="http")}
 PASS_ON = transform({"id": "{{ request.body.id }}"})
@@ -73,6 +75,7 @@ def measure_checks(shape, decisions):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(*GC_THRESHOLDS)
     rows = [
         measure(shape, make(size)) for shape, make in SHAPES.items() for size in (1_000, 10_000)
     ]

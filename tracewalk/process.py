@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import signal
 from collections.abc import Coroutine
@@ -18,8 +17,6 @@ logger = logging.getLogger(__name__)
 def run_until_stopped(main: Coroutine[Any, Any, None], log_format: LogFormat) -> None:
     """Ctrl-C or SIGTERM cancels `main`, which then drains. A further Ctrl-C is final."""
     start_logging(log_format)
-    # By default every few runs set off a collection, and some of those walk every loaded module.
-    gc.set_threshold(20_000, 10, 20)
     uvloop.run(_supervise(main))
 
 

@@ -1,5 +1,6 @@
 """The `tracewalk` command. Each subcommand imports what it needs, so that all start quickly."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -23,6 +24,9 @@ from tracewalk.cli import (
 )
 from tracewalk.cli.output import printable_lines
 from tracewalk.errors import CommandError
+
+# By default a few runs, or a few nodes of a file, set off a collection that may walk every module.
+GC_THRESHOLDS = (20_000, 10, 20)
 
 app = typer.Typer(
     help="Durable DAG workflows on Temporal, with a trace of why every node ran.",
@@ -66,6 +70,7 @@ def options(
 
 
 def main() -> None:
+    gc.set_threshold(*GC_THRESHOLDS)
     assert isinstance(sys.stdout, io.TextIOWrapper)
     # Flushed by line, a closed pipe shows while Typer can still end the command quietly.
     sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
