@@ -11,6 +11,7 @@ from api.callbacks.tending import tend_callbacks
 from api.chores import OUTAGES, repeat
 from api.resumes.bulk import work_on_jobs
 from api.schedules import clock
+from api.schedules.triggers import take_up_stranded
 from api.schedules.watching import watch_schedules
 from api.services import Services
 
@@ -27,6 +28,7 @@ async def keeping_up(using: Services) -> AsyncIterator[None]:
         repeat("Applying schedules", lambda: clock.apply_changes(using), 5),
         repeat("Checking schedules", lambda: clock.check_all(using), 60),
         repeat("Watching schedules", lambda: watch_schedules(using), 60),
+        repeat("Taking up triggers", lambda: take_up_stranded(using), 15),
         repeat("Tending callbacks", lambda: tend_callbacks(using), 15),
         repeat("Archiving", using.recent.write_behind, 0),
         repeat("The archive's backlog", using.archiver.retry_backlog, 1),

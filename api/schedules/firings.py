@@ -4,6 +4,7 @@ Every change locks the schedule's row, so firings take their turns one by one on
 servers, and an attempt that was overtaken changes nothing.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
@@ -18,6 +19,7 @@ from api.schedules.schemas import Firing
 from api.schedules.tables import UNSETTLED, FiringOutcome, FiringRow, ScheduleRow
 
 KEPT = 100
+TOO_LATE = (FiringOutcome.MISSED, "too_late", "Nothing took it up within `catch_up_ms`.")
 
 _WITH_STATUS = select(FiringRow, RunRow.status).outerjoin(
     RunRow, col(RunRow.request_id) == FiringRow.request_id
@@ -39,9 +41,8 @@ def note(session: Session, name: str, due_at: datetime, actor: str | None = None
         triggered_by=actor,
         outcome=FiringOutcome.WAITING,
     )
-    if datetime.now(UTC) - due_at > timedelta(milliseconds=schedule.catch_up_ms):
-        row.outcome, row.code = FiringOutcome.MISSED, "too_late"
-        row.detail = "Nothing took it up within `catch_up_ms`."
+    if schedule.is_too_late_for(due_at):
+        row.outcome, row.code, row.detail = TOO_LATE
     if actor:
         about = Subject(schedule.flow, request_id=row.request_id)
         record_event(session, Kind.TRIGGER_SCHEDULE, actor, about, schedule=name)
@@ -79,6 +80,12 @@ def has_successor(session: Session, firing: FiringRow) -> bool:
         col(FiringRow.outcome).in_([*UNSETTLED, FiringOutcome.STARTED]),
     )
     return session.exec(later).first() is not None
+
+
+def unsettled_triggers(session: Session) -> Sequence[tuple[ScheduleRow, FiringRow]]:
+    query = select(ScheduleRow, FiringRow).join(FiringRow)
+    is_trigger = col(FiringRow.triggered_by).is_not(None)
+    return session.exec(query.where(is_trigger, col(FiringRow.outcome).in_(UNSETTLED))).all()
 
 
 def note_cancel(session: Session, schedule: ScheduleRow) -> None:

@@ -19,16 +19,15 @@ from api.chores import OUTAGES
 from api.errors import ApiError, as_api_error
 from api.flows.runnable import Runnable
 from api.runs import starting
-from api.schedules import clock, firings, store
+from api.schedules import clock, firings
 from api.schedules.schemas import Obstacle
 from api.schedules.tables import UNSETTLED, FiringOutcome, FiringRow, Overlap, ScheduleRow
 from api.services import Services
 from dagdefs.errors import FlowError, shorten
 from dagdefs.values import parse_json
-from workflows.captions import Caption
-from workflows.launcher import ATTEMPT_TIMEOUT, FIRE_ACTIVITY, Launcher
+from workflows.launcher import ATTEMPT_TIMEOUT, FIRE_ACTIVITY
 from workflows.listing import find_execution
-from workflows.runs import PROMPTLY, RunNotFound, TemporalUnavailable, temporal_errors
+from workflows.runs import RunNotFound
 
 logger = logging.getLogger(__name__)
 
@@ -67,30 +66,7 @@ class Alarms:
                 return False
             if firing.outcome == FiringOutcome.MISSED:
                 announce(self.using, schedule, FiringOutcome.MISSED, firing.detail)
-        return await _Attempt(self.using, schedule, firing).make()
-
-
-async def trigger(using: Services, name: str, actor: str) -> datetime:
-    """Gives the firing's time. Its launcher goes on if it must wait, or this server dies."""
-    now, runs = datetime.now(UTC), using.runs
-    firing = await using.database.write(lambda it: firings.note(it, name, now, actor))
-    attempt = _Attempt(using, await using.database.read(lambda it: store.find(it, name)), firing)
-    try:
-        with temporal_errors():
-            launching = runs.client.start_workflow(
-                Launcher.run,
-                args=[Caption(name), Caption(), Caption(now.isoformat())],
-                id=f"{clock.temporal_id(runs, name)}-{now.isoformat()}",
-                task_queue=runs.task_queue,
-                rpc_timeout=PROMPTLY,
-            )
-            await using.temporal.watch(launching)
-    except TemporalUnavailable:
-        await attempt.settle(FiringOutcome.REFUSED, "unavailable", "Temporal was unavailable.")
-        raise
-    with contextlib.suppress(ApiError, *OUTAGES):
-        await attempt.make()
-    return now
+        return await Attempt(self.using, schedule, firing).make()
 
 
 async def admit(using: Services, schedule: ScheduleRow) -> Runnable | Obstacle:
@@ -107,7 +83,7 @@ async def admit(using: Services, schedule: ScheduleRow) -> Runnable | Obstacle:
 
 
 @dataclass(frozen=True)
-class _Attempt:
+class Attempt:
     using: Services
     schedule: ScheduleRow
     firing: FiringRow

@@ -12,7 +12,7 @@ from api.errors import ApiError, problems
 from api.flows import store as flows
 from api.flows.runnable import Runnable
 from api.flows.schemas import Pause
-from api.schedules import clock, firings, launching, store
+from api.schedules import clock, firings, launching, store, triggers
 from api.schedules.schemas import (
     Firing,
     FiringList,
@@ -116,7 +116,7 @@ async def unpause_schedule(schedule: Name, using: Using, who: Calling) -> Schedu
 @router.post("/{schedule}/trigger", dependencies=[_STEER])
 async def trigger_schedule(schedule: Name, using: Using, actor: Actor) -> Firing:
     """Fire now, even if it is paused. Its overlap policy holds, so read the `outcome`."""
-    at = await launching.trigger(using, schedule, actor)
+    at = await triggers.trigger(using, schedule, actor)
     return await using.database.read(lambda session: firings.find(session, schedule, at))
 
 

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 from sqlmodel import Field, SQLModel
@@ -55,6 +55,9 @@ class ScheduleRow(SQLModel, table=True):
     @property
     def timing(self) -> Timing:
         return Timing(self.cron, self.time_zone)
+
+    def is_too_late_for(self, due_at: datetime) -> bool:
+        return datetime.now(UTC) - due_at > timedelta(milliseconds=self.catch_up_ms)
 
 
 class FiringRow(SQLModel, table=True):

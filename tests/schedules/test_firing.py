@@ -7,7 +7,8 @@ from sqlmodel import update
 from temporalio.exceptions import ApplicationError
 
 from api.schedules import clock, store
-from api.schedules.launching import Alarms, _Attempt
+from api.schedules.firings import note
+from api.schedules.launching import Alarms, Attempt
 from api.schedules.tables import ScheduleRow
 from api.schedules.watching import watch_schedules
 from tests.api.replies import ECHO, answering
@@ -160,13 +161,33 @@ async def test_a_firing_that_is_cut_short_starts_one_run_however_often_it_is_tri
     await stored.publish(ECHO)
     await schedule(stored, overlap="allow")
     now = datetime.now(UTC)
-    crash = patch.object(_Attempt, "settle", side_effect=TemporalUnavailable)
+    crash = patch.object(Attempt, "settle", side_effect=TemporalUnavailable)
     with crash, pytest.raises(ApplicationError):
         await ring(stored, now)
     await stored.send("POST", "/v1/flows/example/pause")
     await asyncio.gather(ring(stored, now), ring(stored, now))
     [firing], [run] = await firings(stored), await listed(stored)
     assert (firing["outcome"], firing["request_id"]) == ("started", run["request_id"])
+
+
+async def test_a_trigger_whose_server_died_before_temporal_heard_of_it_is_taken_up(
+    temporal_address, tmp_path, adapters, database_url
+):
+    def server():
+        settings = {"task_queue": tmp_path.name, "database_url": database_url}
+        return running_product(temporal_address, tmp_path, adapters, **settings)
+
+    def store_triggers(session):
+        now = datetime.now(UTC)
+        note(session, "nightly", now, "ann")
+        note(session, "nightly", now - timedelta(seconds=1), "ann").due_at -= timedelta(hours=1)
+
+    async with server() as product:
+        await product.publish(ECHO)
+        await schedule(product, paused=True)
+        await product.services.database.write(store_triggers)
+    async with server() as product:
+        await firings_when(product, lambda found: outcomes(found) == ["too_late", "ok"])
 
 
 def test_temporals_spare_and_outdated_times_are_not_due_but_its_trigger_is():
