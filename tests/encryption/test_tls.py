@@ -74,6 +74,21 @@ async def test_an_api_key_goes_with_every_call_and_a_forbidden_listing_is_no_obs
     assert "hunter3" not in told
 
 
+async def test_a_server_is_not_ready_while_temporal_refuses_its_key(
+    temporal_address, tmp_path, adapters, authority, trusting
+):
+    settings = trusting | {"temporal_api_key": "hunter2"}
+    async with (
+        terminator(temporal_address, authority, api_key="hunter2") as address,
+        running_product(address, tmp_path, adapters, **settings) as product,
+    ):
+        product.services.runs.client.api_key = "revoked"
+        refused = await product.send("GET", "/readyz")
+        product.services.runs.client.api_key = "hunter2"
+        assert (refused.status, "Temporal refuses" in refused.json["detail"]) == (503, True)
+        assert await product.get("/readyz") == {"status": "ok"}
+
+
 async def test_an_api_key_is_not_sent_in_the_clear_unless_that_is_asked_for(temporal_address):
     assert "with TLS" in await refusal(temporal_address, temporal_api_key="hunter2")
     plain = {"temporal_api_key": "hunter2", "temporal_tls": False}
