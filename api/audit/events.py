@@ -22,6 +22,7 @@ class Kind(StrEnum):
     UNPAUSE = "unpause"
     CANCEL = "cancel"
     RESUME = "resume"
+    STOP_RESUMES = "stop_resumes"
     SIGNAL = "signal"
     SET_SCHEDULE = "set_schedule"
     DELETE_SCHEDULE = "delete_schedule"

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, delete, func, select, update
 
 from api.archive.tables import RunRow
+from api.audit.events import Kind, Subject, record_event
 from api.errors import not_found
 from api.resumes.schemas import BulkResume, Refusal, ResumeJob
 from api.resumes.tables import JobRow, LinkRow, TaskRow, TaskState
@@ -86,12 +87,16 @@ def finish(session: Session, job_id: str, results: Mapping[str, Refusal | None])
             task.code, task.node_id, task.detail = refusal.code, refusal.node_id, refusal.detail
 
 
-def stop(session: Session, job_id: str) -> ResumeJob:
+def stop(session: Session, job_id: str, actor: str) -> ResumeJob:
     """A batch that is under way goes on, and is counted when it ends."""
     _job(session, job_id, for_update=True).due_at = None
     statement = update(TaskRow).where(*_in_state(job_id, TaskState.WAITING))
-    session.exec(statement.values(state=TaskState.STOPPED.value))
-    return progress(session, job_id)
+    count = session.exec(statement.values(state=TaskState.STOPPED.value)).rowcount
+    job = progress(session, job_id)
+    if count and not job.dry_run:
+        about = Subject(job.filter.flow)
+        record_event(session, Kind.STOP_RESUMES, actor, about, job=job_id, count=count)
+    return job
 
 
 def progress(session: Session, job_id: str) -> ResumeJob:

@@ -65,6 +65,6 @@ async def get_resume_job(job_id: JobId, using: Using) -> ResumeJob:
 
 
 @router.post("/resumes/{job_id}/stop")
-async def stop_resume_job(job_id: JobId, using: Using) -> ResumeJob:
+async def stop_resume_job(job_id: JobId, using: Using, actor: Actor) -> ResumeJob:
     """Resume no more. Runs that have started go on."""
-    return await using.database.write(lambda session: jobs.stop(session, job_id))
+    return await using.database.write(lambda session: jobs.stop(session, job_id, actor))

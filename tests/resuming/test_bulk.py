@@ -77,6 +77,10 @@ async def test_a_job_takes_only_what_its_filter_names_and_can_be_stopped(product
     await job_when(product, job_id, lambda job: job["accepted"])
     job = (await product.send("POST", f"/v1/resumes/{job_id}/stop")).json
     assert (job["accepted"], job["stopped"], job["waiting"]) == (1, 2, 0)
+    await product.send("POST", f"/v1/resumes/{job_id}/stop")
+    [stop] = await events(product, kind="stop_resumes")
+    assert (stop["actor"], stop["flow"]) == ("local", "example")
+    assert stop["detail"] == {"job": job_id, "count": 2}
 
 
 async def test_a_job_takes_an_old_failure_only_if_triage_would_show_it(product, backend):
