@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from sqlmodel import Session, col
 
+from api.archive.batches import IS_BATCH
 from api.archive.tables import BranchRow, RunRow
 from api.audit.canonical import instant
 from api.audit.events import Kind
@@ -73,8 +74,8 @@ class _Order(NamedTuple):
 
 def find_runs(session: Session, filters: RunFilters, caller: str | None = None) -> RunList:
     query = _matching(RunRow, RunSummary, filters)
-    if filters.flow is None:  # Batches go by names such as `order:ship`, and would crowd the list.
-        query = query.where(col(RunRow.flow).not_like("%:%"))
+    if filters.flow is None:  # Batches would crowd the list.
+        query = query.where(~IS_BATCH)
     if caller is not None:
         query = query.where(col(RunRow.caller) == caller)
     order = _Order(RunRow.started_at, RunRow.request_id)

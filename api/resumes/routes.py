@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 
 from api.access.roles import Permission, needs
+from api.archive.batches import stored_flow
 from api.errors import problems
 from api.flows import store
 from api.parameters import RequestIdInPath
@@ -49,7 +50,7 @@ async def resume_runs(
     order: BulkResume, response: Response, using: Using, actor: Actor
 ) -> ResumeJob:
     """Resume every run that passes the filter now, in the background."""
-    name = order.filter.flow.partition(":")[0]  # A compensation's run is `flow:node:undo`.
+    name = stored_flow(order.filter.flow)
     flow = await using.database.read(lambda session: store.summary(session, name))
     await using.runnables.get(flow.name, order.version or flow.version)
     await using.recent.flush()

@@ -5,10 +5,10 @@ from collections.abc import Collection
 import sqlalchemy as sa
 from sqlmodel import Session, col, func
 
+from api.archive.batches import IS_UNDOING
 from api.archive.tables import RunRow
 from api.resumes.links import is_resumed
 from api.triage.schemas import FailureFilters, FailureGroup
-from dagdefs.batches import UNDO
 from dagdefs.resuming import RESUMABLE
 from dagdefs.trace import RunStatus
 
@@ -32,7 +32,7 @@ def unresumed(
         ~col(RunRow.is_erased),
         ~is_resumed(),
         # A sub-run is resumed with its parent. Nothing waits for a compensation that has failed.
-        col(RunRow.parent_id).is_(None) | col(RunRow.flow).like(f"%:%:{UNDO}"),
+        col(RunRow.parent_id).is_(None) | IS_UNDOING,
     ]
 
 

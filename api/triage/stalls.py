@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlmodel import Session, col, func, select
 
+from api.archive.batches import is_of_flow
 from api.archive.tables import RunRow
 from api.services import Services
 from api.triage.schemas import Queue, Stalls, StuckRun
@@ -34,9 +35,8 @@ async def find_stalls(using: Services, flow: str | None, patience: timedelta) ->
 def _open_runs(session: Session, flow: str | None, before: datetime) -> tuple[int, list[RunRow]]:
     started_at = col(RunRow.started_at)
     conditions = [col(RunRow.status) == RunStatus.RUNNING.value, started_at < before]
-    if flow:  # Its items and compensations are called by batches, such as `order:ship`.
-        name = col(RunRow.flow)
-        conditions.append((name == flow) | name.startswith(f"{flow}:", autoescape=True))
+    if flow:
+        conditions.append(is_of_flow(flow))
     query = select(RunRow).where(*conditions).limit(_FROM_EACH_END)
     ends = (session.exec(query.order_by(order)) for order in (started_at, started_at.desc()))
     runs = {run.request_id: run for end in ends for run in end}
