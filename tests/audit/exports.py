@@ -16,9 +16,10 @@ async def trusted(product):
     return public_keys_in((await product.send("GET", "/v1/audit/key")).body)
 
 
-def verified(lines, keys, *earlier):
+def verified(lines, keys, *earlier, **options):
     """Each line is written anew, as another tool would write it."""
-    return verify((json.dumps(line, ensure_ascii=False).encode() for line in lines), keys, earlier)
+    text = (json.dumps(line, ensure_ascii=False).encode() for line in lines)
+    return verify(text, keys, earlier, **options)
 
 
 def records(lines, kind=None):

@@ -1,5 +1,6 @@
 import codecs
 import stat
+from datetime import UTC, datetime
 
 import pytest
 
@@ -47,10 +48,12 @@ async def test_an_auditor_exports_verifies_and_reads_why_a_branch_was_taken(
     late = "INSERT INTO audit_events (kind, at, request_id, size) VALUES ('cancel', :at, :id, 0)"
     await sql(product.services, late, at="2020-01-01 00:00:00.000000", id=reply.request_id)
     await audit("export", "--run", reply.request_id, into="run.jsonl")
-    told = await audit("verify", "run.jsonl", "--key=key.pem")
+    refusal = await audit("verify", "run.jsonl", "--key=key.pem", code=1)
+    assert f"NOT VERIFIED. Record 6 (cancel {reply.request_id}) is proven only from" in refusal
+    excuse = f"--excuse-until={datetime.now(UTC).isoformat()}"
+    told = await audit("verify", "run.jsonl", "--key=key.pem", excuse)
     assert "evidence is erased" in told
     assert f'erase {reply.request_id}, example v1, by local, {{"reason": "Ticket 7"}}' in told
-    assert f"CAUTION: Record 6 (cancel {reply.request_id}) is proven only from" in told
 
 
 async def test_after_a_rotation_old_exports_and_the_whole_log_verify(product, audit, tmp_path):

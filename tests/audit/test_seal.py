@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from datetime import UTC, datetime, timedelta
 
 import psycopg
@@ -124,7 +125,7 @@ async def test_a_log_that_another_key_has_sealed_is_never_signed(product, tmp_pa
         verified(await export(product), await trusted(product))
 
 
-async def test_a_record_that_was_changed_and_left_to_the_sealer_shows_as_sealed_late(product):
+async def test_a_record_that_was_changed_and_left_to_the_sealer_fails_as_sealed_late(product):
     reply, _ = await product.run(ORDER, order())
     first, keys = await checkpoint(product), await trusted(product)
     await add_events(product, 3)
@@ -134,9 +135,15 @@ async def test_a_record_that_was_changed_and_left_to_the_sealer_shows_as_sealed_
         assert verified(lines, keys).longest_wait.length < timedelta(minutes=1)
     assert records(lines, "run")[0]["first_seal"]["checkpoint"] == first.model_dump()
 
-    await rewrite(product, actor="x", at=datetime.now(UTC) - timedelta(days=500))
+    before = datetime.now(UTC)
+    await rewrite(product, actor="x", at=before - timedelta(days=500))
     for query in queries:
-        assert verified(await export(product, **query), keys).longest_wait.length.days == 500
+        lines = await export(product, **query)
+        for excuse in (None, before):
+            with pytest.raises(Unverified, match=r"proven only from .* 12000.0 h after") as late:
+                verified(lines, keys, excused_until=excuse)
+        last = datetime.fromisoformat(re.search(r"seal is of (\S+Z)", str(late.value))[1])
+        assert verified(lines, keys, excused_until=last).longest_wait.length.days == 500
 
 
 async def test_a_first_seal_by_a_key_that_was_not_given_dates_nothing(product):
