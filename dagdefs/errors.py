@@ -28,7 +28,7 @@ class FlowError(Exception):
     def __init__(self, code: str, message: str, evidence: dict[str, Any] | None = None) -> None:
         self.code = code
         self.message = shorten(message)
-        self.evidence = evidence
+        self.evidence = None if evidence is None else {**evidence}
         super().__init__(self.message)
 
 

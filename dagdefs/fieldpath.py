@@ -1,5 +1,6 @@
 """Plain paths into a JSON value: `a.b`, `items[0].id`, `items.0.id`, `["a.b"]`."""
 
+import functools
 import re
 from enum import Enum
 from typing import Final
@@ -25,6 +26,7 @@ _STEP = re.compile(
 )
 
 
+@functools.lru_cache(maxsize=4096)
 def parse_field_path(text: str) -> FieldPath:
     """An empty path, or `$`, is the whole value."""
     if "{{" in text:

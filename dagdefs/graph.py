@@ -1,10 +1,11 @@
 """A plan made ready to run: live node objects, linked. Any number of runs can share one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dagdefs import limits
 from dagdefs.definition import Connection, Dispatch
-from dagdefs.nodes.contract import ANY_NAME, Join, Node
+from dagdefs.nodes.contract import ANY_NAME, OUT, Join, Node, PortType
 from dagdefs.plan import Plan
 from dagdefs.references import ids_by_slot_name
 from dagdefs.scope import references_in
@@ -16,14 +17,21 @@ DROPPED = 1
 
 @dataclass(slots=True, eq=False)
 class Vertex:
+    """It keeps what each run asks of its node, since a pydantic model is slow to answer."""
+
     node: Node
+    id: str
     index: int
     """Its place in layer order."""
     layer: int
     key: str
+    ports: Mapping[str, PortType]
     is_router: bool
+    is_call: bool
+    is_race: bool
     inputs: "list[Edge]" = field(default_factory=list)
     outputs: "list[Edge]" = field(default_factory=list)
+    takes_deps: bool = False
     reads_nodes: tuple[str, ...] = ()
     reads_slots: tuple[tuple[str, str], ...] = ()
     """Each name, with its node's id."""
@@ -36,7 +44,7 @@ class Vertex:
     can_be_caught: bool = False
 
     def fails_at(self, port: str | None) -> bool:
-        return port in self.node.refusals and port not in self.branches
+        return port not in self.branches and port in self.node.refusals
 
 
 @dataclass(slots=True, eq=False)
@@ -44,10 +52,11 @@ class Edge:
     source: Vertex
     target: Vertex
     connection: Connection
+    port: str
     is_primary: bool
 
     def branch(self) -> int:
-        return 1 << self.source.branches[self.connection.port] if self.source.is_router else 0
+        return 1 << self.source.branches[self.port] if self.source.is_router else 0
 
 
 class Graph:
@@ -55,17 +64,14 @@ class Graph:
         self.plan = plan
         by_id = {node.id: node for node in nodes}
         placed = [(by_id[name], layer) for layer, names in enumerate(plan.layers) for name in names]
-        self.vertices = [
-            Vertex(node, index, layer, node.key(), _is_router(node))
-            for index, (node, layer) in enumerate(placed)
-        ]
-        self.by_id = {vertex.node.id: vertex for vertex in self.vertices}
+        self.vertices = [_vertex(node, index, layer) for index, (node, layer) in enumerate(placed)]
+        self.by_id = {vertex.id: vertex for vertex in self.vertices}
         self.by_signal = {name: it for it in self.vertices if (name := it.node.signal_name())}
         self.parallel_calls = plan.batch.concurrency if plan.batch else limits.PARALLEL_CALLS
         key = plan.definition.business_key
         self.business_key = None if key is None else Text(key)
         # A barrier would rig a race.
-        has_race = any(node.join is Join.FIRST for node in nodes)
+        has_race = any(vertex.is_race for vertex in self.vertices)
         self.waits_for_layers = plan.definition.dispatch is Dispatch.LAYERS and not has_race
         self._link()
         self._note_references(ids_by_slot_name(nodes))
@@ -75,9 +81,10 @@ class Graph:
     def _link(self) -> None:
         for connection in self.plan.definition.connections:
             source, target = self.by_id[connection.source], self.by_id[connection.target]
-            edge = Edge(source, target, connection, connection.type == "primary")
+            edge = Edge(source, target, connection, connection.port, connection.type == "primary")
             source.outputs.append(edge)
             target.inputs.append(edge)
+            target.takes_deps |= connection.use_result
 
     def _note_references(self, ids: dict[str, str]) -> None:
         for vertex in self.vertices:
@@ -103,5 +110,16 @@ class Graph:
             )
 
 
-def _is_router(node: Node) -> bool:
-    return len(node.output_types()) > 1 or ANY_NAME in node.ports
+def _vertex(node: Node, index: int, layer: int) -> Vertex:
+    ports = node.output_types() or {OUT: PortType.ANY}
+    return Vertex(
+        node,
+        node.id,
+        index,
+        layer,
+        node.key(),
+        ports,
+        is_router=len(ports) > 1 or ANY_NAME in node.ports,
+        is_call=node.waits == "call",
+        is_race=node.join is Join.FIRST,
+    )

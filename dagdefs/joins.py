@@ -42,7 +42,8 @@ class Mark:
     """A merge above that lacked a required slot."""
 
     def dead(self, reason: SkipReason | None, caused_by: str | None, closed: int = 0) -> "Mark":
-        return replace(self, state=State.DEAD, reason=reason, caused_by=caused_by, closed=closed)
+        lineage = self.other_side, self.missing_slots, self.partial_merge
+        return Mark(State.DEAD, reason, caused_by, self.failure, closed, *lineage)
 
     def failed(self, failure: Failure) -> "Mark":
         reason, node_id = SkipReason.UPSTREAM_FAILED, failure.node_id
@@ -51,7 +52,9 @@ class Mark:
 
 def judge(vertex: Vertex, arrivals: Mapping[Edge, Mark]) -> Mark:
     """A failure outranks a gate, and a gate outranks a dependency."""
-    verdict = _lineage(vertex, arrivals)
+    verdict, are_all_live = _lineage(vertex, arrivals)
+    if are_all_live:
+        return _partial(vertex, verdict) or verdict
     failure = next((it.failure for it in arrivals.values() if it.state is State.FAILED), None)
     if failure and vertex.node.join is Join.CATCH:
         return replace(verdict, failure=failure)
@@ -68,25 +71,34 @@ def judge(vertex: Vertex, arrivals: Mapping[Edge, Mark]) -> Mark:
 def leaving(edge: Edge, mark: Mark, port: str | None) -> Mark:
     """The mark on one connection out of a node that ran and fired `port`."""
     source = edge.source
-    if edge.connection.port != port:
+    if edge.port != port:
         reason = SkipReason.BRANCH_NOT_TAKEN if port else SkipReason.FILTERED
-        return mark.dead(reason, source.node.id, edge.branch() or DROPPED)
+        return mark.dead(reason, source.id, edge.branch() or DROPPED)
     if not source.is_router:
         return mark
     untaken = source.every_branch & ~edge.branch()
-    return replace(mark, failure=None, other_side=mark.other_side | untaken)
+    return Mark(
+        other_side=mark.other_side | untaken,
+        missing_slots=mark.missing_slots,
+        partial_merge=mark.partial_merge,
+    )
 
 
-def _lineage(vertex: Vertex, arrivals: Mapping[Edge, Mark]) -> Mark:
-    """What a node takes over from its inputs, whether or not it runs."""
-    lineage = Mark()
+def _lineage(vertex: Vertex, arrivals: Mapping[Edge, Mark]) -> tuple[Mark, bool]:
+    """What a node takes over from its inputs, whether or not it runs, and whether all are live."""
+    lineage, are_all_live = Mark(), True
     for edge, mark in arrivals.items():
         lineage.missing_slots |= mark.missing_slots
         lineage.partial_merge = lineage.partial_merge or mark.partial_merge
-        if mark.state is not State.DEAD and edge.connection.on_skip != "run_anyway":
+        are_all_live &= mark.state is State.LIVE
+        if mark.other_side and mark.state is not State.DEAD and not _runs_anyway(edge):
             lineage.other_side |= mark.other_side
     lineage.other_side &= ~vertex.under
-    return lineage
+    return lineage, are_all_live
+
+
+def _runs_anyway(edge: Edge) -> bool:
+    return edge.connection.on_skip == "run_anyway"
 
 
 def _gate(vertex: Vertex, arrivals: Mapping[Edge, Mark], lineage: Mark) -> Mark | None:
@@ -112,7 +124,7 @@ def _dependency(arrivals: Mapping[Edge, Mark], lineage: Mark) -> Mark | None:
     skipped = [
         (edge, mark)
         for edge, mark in arrivals.items()
-        if mark.state is State.DEAD and not edge.is_primary and edge.connection.on_skip == "skip_b"
+        if mark.state is State.DEAD and not edge.is_primary and not _runs_anyway(edge)
     ]
     if not skipped:
         return None
@@ -122,11 +134,11 @@ def _dependency(arrivals: Mapping[Edge, Mark], lineage: Mark) -> Mark | None:
     edge, first = skipped[0]
     if not closed:  # No router is behind it, and its own reason says more.
         return lineage.dead(first.reason, first.caused_by)
-    verdict = lineage.dead(SkipReason.DEPENDENCY_SKIPPED, edge.source.node.id, closed)
+    verdict = lineage.dead(SkipReason.DEPENDENCY_SKIPPED, edge.source.id, closed)
     return replace(verdict, failure=first.failure)
 
 
 def _partial(vertex: Vertex, lineage: Mark) -> Mark | None:
-    if lineage.partial_merge and vertex.node.waits == "call":
+    if lineage.partial_merge and vertex.is_call:
         return lineage.dead(SkipReason.SLOT_MISSING, lineage.partial_merge)
     return None

@@ -24,6 +24,7 @@ class Ledger:
         """In the order in which the nodes settled."""
         self._unheard = dict(resumption.owing) if resumption else {}
         self._graph = graph
+        self._adapters = graph.plan.adapters
         self._tolerated = graph.plan.batch.tolerate if graph.plan.batch else 0
         self._request_id = request_id
         self._request = request
@@ -38,26 +39,27 @@ class Ledger:
     def scope_for(self, vertex: Vertex, live: list[Edge], failure: Failure | None) -> Scope:
         """Only the data that the node is connected to, or names."""
         outputs = self._outputs
-
-        def by_key(edges: list[Edge]) -> dict[str, Json]:
-            return {edge.source.key: outputs[edge.source.node.id] for edge in edges}
-
-        takes_deps = any(edge.connection.use_result for edge in vertex.inputs)
-        return Scope(
+        inputs = {edge.source.key: outputs[edge.source.id] for edge in live if edge.is_primary}
+        scope = Scope(
             self._request_id,
             self._request,
-            self._graph.plan.adapters,
-            inputs=by_key([edge for edge in live if edge.is_primary]),
-            nodes={name: outputs[name] for name in vertex.reads_nodes if name in outputs},
-            slots={name: outputs[it] for name, it in vertex.reads_slots if it in outputs},
-            deps=by_key([it for it in live if it.connection.use_result]) if takes_deps else None,
+            self._adapters,
+            inputs,
             failure=failure,
             plan=self._graph.plan,
             signals=self.signals,
         )
+        if vertex.reads_nodes:
+            scope.nodes = {name: outputs[name] for name in vertex.reads_nodes if name in outputs}
+        if vertex.reads_slots:
+            scope.slots = {name: outputs[it] for name, it in vertex.reads_slots if it in outputs}
+        if vertex.takes_deps:
+            used = (edge.source for edge in live if edge.connection.use_result)
+            scope.deps = {source.key: outputs[source.id] for source in used}
+        return scope
 
     def note_result(self, vertex: Vertex, result: Result) -> None:
-        self._outputs[vertex.node.id] = result.value
+        self._outputs[vertex.id] = result.value
         if result.answer:
             self._answers[vertex.index] = result.answer
 
@@ -72,7 +74,8 @@ class Ledger:
 
     def note_debts(self, vertex: Vertex, notes: Notes) -> Debts | None:
         """As it settles. Only an earlier sub-run that is taken up again can say what it left."""
-        notes.has_doubt |= vertex.node.id in self._unheard.values()
+        if self._unheard:
+            notes.has_doubt |= vertex.id in self._unheard.values()
         if debts := notes.owed():
             self.owed.append((vertex.node, debts))
         return debts

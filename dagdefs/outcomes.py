@@ -8,8 +8,12 @@ from dagdefs.trace import CompensationStatus, Echo, NodeStatus, Tally
 from dagdefs.values import Json
 
 
-class Outcome(Model):
-    """A node has begun to wait (`running`), or has settled. History keeps these."""
+@dataclass(slots=True)
+class Outcome:
+    """A node has begun to wait (`running`), or has settled. History keeps these.
+
+    A run makes one or two for each node, so they are validated only when they are read back.
+    """
 
     node_id: str
     status: NodeStatus

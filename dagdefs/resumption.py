@@ -1,5 +1,7 @@
 """What a resumed run takes over from the run before it. `dagdefs.resuming` chooses that."""
 
+from dataclasses import dataclass
+
 from dagdefs.calls import Call
 from dagdefs.errors import FlowError
 from dagdefs.model import Model
@@ -9,6 +11,7 @@ from dagdefs.scope import Scope
 from dagdefs.trace import Echo, NodeStatus, Signal
 
 
+@dataclass(slots=True)
 class Reused(Outcome):
     """How a node ended in an earlier run."""
 

@@ -12,9 +12,8 @@ run that did not succeed is unwound.
 """
 
 import heapq
-from collections import Counter, deque
+from collections import deque
 from dataclasses import replace
-from typing import Any
 
 from dagdefs import limits
 from dagdefs.calls import WITHDRAWN, Call
@@ -24,7 +23,7 @@ from dagdefs.execution import Execution, Progress
 from dagdefs.graph import Edge, Graph, Vertex
 from dagdefs.joins import Mark, State, judge, leaving
 from dagdefs.ledger import Ledger
-from dagdefs.nodes.contract import Handover, Join, Reply, Result, Sleep, SubRun, Wait
+from dagdefs.nodes.contract import Handover, Reply, Result, Sleep, SubRun, Wait
 from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
 from dagdefs.resumption import Resumption
 from dagdefs.scope import Notes
@@ -63,11 +62,11 @@ class Scheduler:
         self._unmarked = [len(vertex.inputs) for vertex in graph.vertices]
         self._consumers = [len(vertex.outputs) for vertex in graph.vertices]
         self._race_winners: dict[Vertex, Edge] = {}
-        self._settled: set[Vertex] = set()
+        self._unsettled = set(graph.vertices)
         self._decidable = [0]  # Heaps of vertex indexes, so that earlier layers go first.
         self._held: list[int] = []
         self._running: dict[Vertex, Execution] = {}
-        self._calls_by_layer: Counter[int] = Counter()
+        self._calls_by_layer: dict[int, int] = {}
         self._winding_down: dict[Vertex, str] = {}
         self._halted = False
         self._bytes = 0
@@ -80,12 +79,12 @@ class Scheduler:
             elif self._held and self._has_turn(self._graph.vertices[self._held[0]]):
                 self._begin(self._graph.vertices[heapq.heappop(self._held)])
             else:
-                return self._unwinding.next_event() if self._has_settled() else None
+                return None if self._unsettled else self._unwinding.next_event()
         return self._events.popleft()
 
     def deliver(self, node_id: str, reply: Reply) -> None:
         vertex = self._graph.by_id[node_id]
-        if self._has_settled():
+        if not self._unsettled:
             self._unwinding.deliver(reply)
         elif vertex in self._winding_down and reply.failure == WITHDRAWN:
             self._cancel(vertex, self._winding_down[vertex])
@@ -100,7 +99,7 @@ class Scheduler:
             raise FlowError("unknown_signal", f"The flow waits for no signal `{signal.name}`.")
         if signal.name in self.ledger.signals:
             raise FlowError("already_signalled", f"The run has had `{signal.name}` already.")
-        if vertex in self._settled or vertex.node.id in self._reused or self._halted:
+        if vertex not in self._unsettled or vertex.id in self._reused or self._halted:
             raise FlowError("signal_late", f"The run no longer waits for `{signal.name}`.")
         vertex.node.check_signal(signal.payload)
 
@@ -108,77 +107,77 @@ class Scheduler:
         """One that comes before its node has begun is kept for it."""
         self.ledger.signals[signal.name] = signal
         if (vertex := self._graph.by_signal[signal.name]) in self._running:
-            self._events.append(Abort(vertex.node.id, awaited=False))
-            self.deliver(vertex.node.id, Reply())
+            self._events.append(Abort(vertex.id, awaited=False))
+            self.deliver(vertex.id, Reply())
 
     def stop(self, status: RunStatus, error: Failure | None = None) -> None:
         """End the run early. Nothing new starts, and only writes that have begun will finish."""
-        if not self._has_settled():
+        if self._unsettled:
             self.ledger.stop(status, error)
             self._halted = True
             for vertex in list(self._running):
                 self._interrupt(vertex, error.code if error else status)
 
     def ending(self) -> Ending | None:
-        has_ended = self._has_settled() and not self._events and self._unwinding.is_over()
+        has_ended = not (self._unsettled or self._events) and self._unwinding.is_over()
         return self.ledger.ending() if has_ended else None
 
     def handover(self) -> Handover:
         """Once it has ended, for its parent."""
         return self._unwinding.handover()
 
-    def _has_settled(self) -> bool:
-        return len(self._settled) == len(self._graph.vertices)
-
     # Deciding whether a node runs
 
     def _decide(self, vertex: Vertex) -> None:
-        if vertex in self._settled:
+        if vertex not in self._unsettled:
             return
-        arrivals = self._arrivals(vertex)
-        verdict = self._verdicts[vertex] = judge(vertex, arrivals)
+        verdict = self._verdicts[vertex] = judge(vertex, self._arrivals(vertex))
         # A race that the halt has cut short was not lost, and must not take the blame.
-        is_lost_race = verdict.state is State.FAILED and vertex.node.join is Join.FIRST
+        is_lost_race = vertex.is_race and verdict.state is State.FAILED
         if is_lost_race and verdict.failure and not self._halted:
             self._fail(vertex, verdict.failure)
         elif verdict.state is not State.LIVE:
             self._skip(vertex, verdict)
-        elif vertex.node.waits == "call" and vertex.node.id not in self._reused:
+        elif vertex.is_call and vertex.id not in self._reused:
             heapq.heappush(self._held, vertex.index)
         else:
             self._begin(vertex)
 
     def _arrivals(self, vertex: Vertex) -> dict[Edge, Mark]:
         """A race that is won has its winner, and those inputs that are known to be skipped."""
-        marks = {edge: self._marks[edge] for edge in vertex.inputs if edge in self._marks}
         if (winner := self._race_winners.get(vertex)) is None:
-            return marks
+            return {edge: self._marks[edge] for edge in vertex.inputs}
+        marks = {edge: self._marks[edge] for edge in vertex.inputs if edge in self._marks}
         return {edge: it for edge, it in marks.items() if edge is winner or it.state is State.DEAD}
 
     def _live_inputs(self, vertex: Vertex) -> list[Edge]:
-        return [edge for edge, mark in self._arrivals(vertex).items() if mark.state is State.LIVE]
+        if winner := self._race_winners.get(vertex):
+            return [winner]
+        return [edge for edge in vertex.inputs if self._marks[edge].state is State.LIVE]
 
     def _has_turn(self, vertex: Vertex) -> bool:
-        if self._halted or vertex in self._settled:
+        calls = self._calls_by_layer
+        if not calls or self._halted or vertex not in self._unsettled:
             return True
-        earliest = min(self._calls_by_layer, default=vertex.layer)
-        if self._graph.waits_for_layers and earliest < vertex.layer:
+        if self._graph.waits_for_layers and min(calls) < vertex.layer:
             return False
-        return self._calls_by_layer.total() < self._graph.parallel_calls
+        return sum(calls.values()) < self._graph.parallel_calls
 
     # Running it
 
     def _begin(self, vertex: Vertex) -> None:
-        if vertex in self._settled:
+        if vertex not in self._unsettled:
             return
-        verdict, reused = self._verdicts[vertex], self._reused.get(vertex.node.id)
+        verdict, reused = self._verdicts[vertex], self._reused.get(vertex.id)
         if self._halted and not reused:
             self._skip(vertex, verdict.dead(SkipReason.RUN_FAILED, self.ledger.culprit()))
             return
-        scope = self.ledger.scope_for(vertex, self._live_inputs(vertex), verdict.failure)
-        execution = self._running[vertex] = Execution(vertex, scope, reused)
-        if vertex.node.waits == "call":
-            self._calls_by_layer[vertex.layer] += 1
+        live = self._live_inputs(vertex)
+        sources = {edge.source.key: edge.source.id for edge in live if edge.is_primary}
+        scope = self.ledger.scope_for(vertex, live, verdict.failure)
+        execution = self._running[vertex] = Execution(vertex, scope, sources, reused)
+        if vertex.is_call:
+            self._calls_by_layer[vertex.layer] = self._calls_by_layer.get(vertex.layer, 0) + 1
         self._proceed(execution, execution.advance())
 
     def _proceed(self, execution: Execution, progress: Progress) -> None:
@@ -187,16 +186,17 @@ class Scheduler:
         self._bytes += execution.size
         if execution.size and self._bytes > limits.RUN_BYTES:
             progress = too_large("The run's data", limits.RUN_BYTES)
-        is_withdrawn = isinstance(progress, FlowError) and progress.code == WITHDRAWN.code
-        if is_withdrawn and vertex in self._winding_down:
-            self._cancel(vertex, self._winding_down[vertex])
-        elif isinstance(progress, FlowError):
-            failure = Failure(code=progress.code, message=progress.message, node_id=vertex.node.id)
-            self._fail(vertex, failure, progress.evidence)
-        elif isinstance(progress, Result):
+        stopped_by = self._winding_down.get(vertex)
+        if isinstance(progress, Result):
             self._succeed(execution, progress)
-        elif vertex in self._winding_down:
-            self._cancel(vertex, self._winding_down[vertex])
+        elif isinstance(progress, FlowError):
+            if stopped_by and progress.code == WITHDRAWN.code:
+                self._cancel(vertex, stopped_by)
+            else:
+                failure = Failure(code=progress.code, message=progress.message, node_id=vertex.id)
+                self._fail(vertex, failure, progress.evidence)
+        elif stopped_by:
+            self._cancel(vertex, stopped_by)
         else:
             self._wait(execution, progress)
 
@@ -204,12 +204,13 @@ class Scheduler:
         vertex = execution.vertex
         command: Event
         if isinstance(wanted, SubRun):
-            command = self._lineage.child(vertex.node.id, wanted)
-            self._record(vertex, NodeStatus.RUNNING, sub_run=command.request_id)
+            command = self._lineage.child(vertex.id, wanted)
+            outcome = Outcome(vertex.id, NodeStatus.RUNNING, sub_run=command.request_id)
+            self._events.append(execution.annotated(outcome))
         else:
-            command = StartTimer(vertex.node.id, wanted.ms) if isinstance(wanted, Sleep) else wanted
+            command = StartTimer(vertex.id, wanted.ms) if isinstance(wanted, Sleep) else wanted
             if execution.waiting_on is None:
-                self._record(vertex, NodeStatus.RUNNING)
+                self._events.append(execution.annotated(Outcome(vertex.id, NodeStatus.RUNNING)))
         execution.waiting_on = wanted
         self._events.append(command)
 
@@ -224,35 +225,34 @@ class Scheduler:
             self.ledger.account_for(mark.missing_slots, excused=policy == "allow")
             mark = replace(mark, missing_slots=0)
             if policy == "flag":
-                mark.partial_merge = vertex.node.id
+                mark.partial_merge = vertex.id
                 status, reason = NodeStatus.PARTIAL, SkipReason.SLOT_MISSING
         self.ledger.note_result(vertex, result)
-        echo = execution.echo_of(result)
-        self._record(
-            vertex,
+        outcome = Outcome(
+            vertex.id,
             status,
             reason=reason,
             message=result.message,
             port=result.port if vertex.is_router else None,
             dropped=result.port is None,
             evidence=result.evidence,
-            output=None if echo else result.value,
-            echo=echo,
+            output=None if execution.echo else result.value,
+            echo=execution.echo,
         )
-        self._settle(vertex, mark, result.port)
+        self._settle(vertex, outcome, mark, result.port)
         if vertex in self._race_winners:
             self._abandon_losers(vertex)
 
     def _fail(self, vertex: Vertex, failure: Failure, evidence: Evidence | None = None) -> None:
-        self._record(
-            vertex,
+        outcome = Outcome(
+            vertex.id,
             NodeStatus.ERROR,
             reason=failure.code,
-            caused_by=None if failure.node_id == vertex.node.id else failure.node_id,
+            caused_by=None if failure.node_id == vertex.id else failure.node_id,
             message=failure.message,
             evidence=evidence,
         )
-        self._settle(vertex, self._verdicts[vertex].failed(failure))
+        self._settle(vertex, outcome, self._verdicts[vertex].failed(failure))
         if not vertex.can_be_caught:
             self.ledger.note_uncaught(failure)
         if self.ledger.must_halt():
@@ -262,34 +262,31 @@ class Scheduler:
         if vertex.node.is_required():
             mark = replace(mark, missing_slots=mark.missing_slots | 1 << vertex.index)
         self.ledger.note_skip(vertex, mark.failure)
-        self._record(vertex, NodeStatus.SKIPPED, reason=mark.reason, caused_by=mark.caused_by)
-        self._settle(vertex, mark)
+        outcome = Outcome(vertex.id, NodeStatus.SKIPPED, mark.reason, mark.caused_by)
+        self._settle(vertex, outcome, mark)
 
     def _cancel(self, vertex: Vertex, reason: str) -> None:
-        self._record(vertex, NodeStatus.CANCELLED, reason=reason)
-        self._settle(vertex, Mark().dead(SkipReason.RUN_FAILED, self.ledger.culprit()))
+        mark = Mark().dead(SkipReason.RUN_FAILED, self.ledger.culprit())
+        self._settle(vertex, Outcome(vertex.id, NodeStatus.CANCELLED, reason), mark)
 
-    def _record(self, vertex: Vertex, status: NodeStatus, **fields: Any) -> None:
-        execution = self._running.get(vertex)
-        if execution and execution.waiting_on is None:
-            live = self._live_inputs(vertex)
-            fields["inputs"] = {it.source.key: it.source.node.id for it in live if it.is_primary}
-        notes = execution.scope.notes if execution else Notes()
-        fields |= {"message": fields.get("message") or notes.message, "tally": notes.tally}
-        if status is not NodeStatus.RUNNING:
-            fields["debts"] = self.ledger.note_debts(vertex, notes)
-        self._events.append(Outcome(node_id=vertex.node.id, status=status, **fields))
-
-    def _settle(self, vertex: Vertex, mark: Mark, port: str | None = None) -> None:
+    def _settle(
+        self, vertex: Vertex, outcome: Outcome, mark: Mark, port: str | None = None
+    ) -> None:
         self.work += _STEPS_PER_NODE
-        self._settled.add(vertex)
+        self._unsettled.remove(vertex)
         self._winding_down.pop(vertex, None)
-        if self._running.pop(vertex, None) and vertex.node.waits == "call":
+        execution = self._running.pop(vertex, None)
+        outcome.debts = self.ledger.note_debts(
+            vertex, execution.scope.notes if execution else Notes()
+        )
+        self._events.append(execution.annotated(outcome) if execution else outcome)
+        if execution and vertex.is_call:
             self._calls_by_layer[vertex.layer] -= 1
             if not self._calls_by_layer[vertex.layer]:
                 del self._calls_by_layer[vertex.layer]
+        is_live = mark.state is State.LIVE
         for edge in vertex.outputs:
-            self._mark(edge, leaving(edge, mark, port) if mark.state is State.LIVE else mark)
+            self._mark(edge, leaving(edge, mark, port) if is_live else mark)
 
     def _mark(self, edge: Edge, mark: Mark) -> None:
         target = edge.target
@@ -297,14 +294,14 @@ class Scheduler:
         self._unmarked[target.index] -= 1
         if target in self._race_winners:
             return
-        if target.node.join is Join.FIRST and mark.state is State.LIVE and self._may_win(edge):
+        if target.is_race and mark.state is State.LIVE and self._may_win(edge):
             self._race_winners[target] = edge
         if target in self._race_winners or not self._unmarked[target.index]:
             heapq.heappush(self._decidable, target.index)
 
     def _may_win(self, edge: Edge) -> bool:
         """A race that is reused goes to the same input again."""
-        race = self._reused.get(edge.target.node.id)
+        race = self._reused.get(edge.target.id)
         return race is None or edge.source.key in (race.inputs or ())
 
     # Stopping what is no longer wanted
@@ -322,7 +319,7 @@ class Scheduler:
     def _interrupt(self, vertex: Vertex, reason: str) -> None:
         execution = self._running.get(vertex)
         if execution:
-            self._events.append(Abort(vertex.node.id, awaited=execution.is_writing()))
+            self._events.append(Abort(vertex.id, awaited=execution.is_writing()))
         if execution and execution.is_writing():
             self._winding_down.setdefault(vertex, reason)
         else:
@@ -334,6 +331,6 @@ class Scheduler:
         while unwanted:
             for source in (edge.source for edge in unwanted.pop().inputs):
                 self._consumers[source.index] -= 1
-                if not self._consumers[source.index] and source not in self._settled:
+                if not self._consumers[source.index] and source in self._unsettled:
                     self._interrupt(source, RACE_LOST)
                     unwanted.append(source)

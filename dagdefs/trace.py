@@ -4,6 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from dagdefs.calls import Call, Delivery
 from dagdefs.jobs import Debts
 from dagdefs.model import Model, Omittable
@@ -54,9 +56,9 @@ class Request(Model):
     """What a run was started with."""
 
     body: Json = None
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = Field(default_factory=dict)
     """Only those that the flow reads, by lower-case name."""
-    query: dict[str, str | list[str]] = {}
+    query: dict[str, str | list[str]] = Field(default_factory=dict)
     """A name that is given several times has a list."""
 
 
@@ -200,7 +202,7 @@ class Echo(StrEnum):
 class NodeData(Model):
     """The values that one node took and gave. `dagdefs.record.RunRecord` follows the pointers."""
 
-    inputs: dict[str, str] = {}
+    inputs: dict[str, str] = Field(default_factory=dict)
     """Its live primary inputs: each node's id, by the key that a merge would give it."""
     calls: tuple[Call, ...] = ()
     """What it sent: once for its own adapter, and once for each fallback that it tried."""

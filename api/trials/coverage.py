@@ -31,7 +31,7 @@ class Coverage:
             self._taken.update(f"{event.node_id}:{it}" for it in self._taken_in(event))
 
     def summary(self) -> BranchCoverage:
-        every = [f"{it.node.id}:{way}" for it in self._graph.vertices for way in _branches(it)]
+        every = [f"{it.id}:{way}" for it in self._graph.vertices for way in _branches(it)]
         missed = [branch for branch in every if branch not in self._taken]
         return BranchCoverage(taken=len(every) - len(missed), total=len(every), missed=missed)
 
@@ -53,7 +53,7 @@ def _branches(vertex: Vertex) -> Iterator[str]:
     node = vertex.node
     yield from ways_of(vertex)
     if node.join is Join.FIRST:
-        yield from dict.fromkeys(edge.source.node.id for edge in vertex.inputs)
+        yield from dict.fromkeys(edge.source.id for edge in vertex.inputs)
     if isinstance(node, Guard):
         yield from ("ok", "guard_failed")
     if isinstance(node, Slot) and node.fallback:

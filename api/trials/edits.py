@@ -25,7 +25,7 @@ class Edits:
         self.input_schema = None if schema is None else InputSchema(schema)
         """Set if it is new. The run has passed the old one."""
         self.unkept_headers = {
-            vertex.node.id: name
+            vertex.id: name
             for vertex in draft.vertices
             for to, name in references_in(vertex.node)
             if to == "header" and name not in before.plan.headers

@@ -132,7 +132,7 @@ class Calibration(Playback):
 
     def _lag(self, tape: Tape, number: int, now: int) -> int:
         take = tape.takes[number]
-        lag = max(self._recording.ms_at(take.ended_at) - now - take.ms, 0)
+        lag = max(self._recording.ms_at(take.started_at) - now, 0)
         self._lags.attempts[tape, number] = lag
         return lag
 

@@ -29,7 +29,7 @@ class Take:
     """One attempt."""
 
     ms: int
-    ended_at: datetime
+    started_at: datetime
     reply: Reply | None
     """None if the run did not wait for it, or did not keep it."""
     knows_delivery: bool = True
@@ -131,8 +131,7 @@ class _Taping:
         tape = Tape(self._name, call)
         own = [it for it in self._attempts if (it.fallback or 0) == call.fallback]
         for attempt in own:
-            ms = attempt.duration_ms or 0
-            tape.takes.append(take := Take(ms, attempt.started_at + ms * _MS, None))
+            tape.takes.append(take := Take(attempt.duration_ms or 0, attempt.started_at, None))
             if attempt.error is None:
                 take.reply = _result(self._node, self._data)
             elif attempt.error not in _GIVEN_UP:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from api.trials.verdicts import SAME, ChangeKind, Verdict
+from api.trials.verdicts import ChangeKind, Verdict
 from dagdefs.model import Model, Omittable
 
 
@@ -65,7 +65,7 @@ class Tally:
         self._groups: dict[object, _Group] = {}
 
     def add(self, request_id: str, verdict: Verdict) -> None:
-        if verdict == SAME:
+        if not (verdict.change or verdict.doubt):
             self._same += 1
         else:
             key = verdict.change, verdict.doubt and verdict.doubt.message

@@ -45,13 +45,13 @@ class Findings:
                 self._fates[it.source].runs for it in vertex.inputs
             ):
                 cause, reason = self._why_never(vertex)
-                message = f"`{vertex.node.id}` can never run. {cause}, {reason}"
+                message = f"`{vertex.id}` can never run. {cause}, {reason}"
                 yield _warning("never_runs", message, cause, vertex)
 
     def _why_never(self, vertex: Vertex) -> tuple[Cause, str]:
         sets, marks = self._sets, self._survey.marks
         if shut := next((it for it in vertex.inputs if not marks[it].live), None):
-            router, port = shut.source.node.id, shut.connection.port
+            router, port = shut.source.id, shut.port
             cause = self._causes.of(self._fates[shut.source].runs, ALWAYS)
             return cause, f"`{router}` runs, but nothing can send it to `{port}`."
         for live, dead in pairwise([*vertex.inputs, vertex.inputs[0]]):
@@ -72,8 +72,8 @@ class Findings:
                     told.add(source)
                     read = ".".join(map(str, path))
                     message = (
-                        f"{cause}, `{vertex.node.id}` reads `{read}` with no result from "
-                        f"`{source.node.id}`, and fails. Give it a default, with `not_null()` in a "
+                        f"{cause}, `{vertex.id}` reads `{read}` with no result from "
+                        f"`{source.id}`, and fails. Give it a default, with `not_null()` in a "
                         "template or `on_missing` in a predicate."
                     )
                     yield _warning("reads_skipped", message, cause, vertex, source)
@@ -103,7 +103,7 @@ class Findings:
                 if holds(ungated[it.source]) and holds(marks[it].live)
             )
         message = (
-            f"{cause}, `{write.node.id}` may still write: a branch into `{merge.node.id}` is "
+            f"{cause}, `{write.id}` may still write: a branch into `{merge.id}` is "
             "closed, but another input keeps that merge running. Make it a `router.all` to stop "
             "the write, or lead the other side of the branch into it if this is meant."
         )
@@ -122,7 +122,7 @@ class Findings:
                 holds = self._sets.membership(cause.example)
                 live = next(it for it in vertex.inputs if it.is_primary and holds(marks[it].live))
                 message = (
-                    f"{cause}, `{vertex.node.id}` is skipped although its input from {_end(live)} "
+                    f"{cause}, `{vertex.id}` is skipped although its input from {_end(live)} "
                     "is live. Join its inputs in a `merge` to run it anyway, or in a `router.all` "
                     "if this is meant."
                 )
@@ -155,8 +155,8 @@ class Findings:
                     self._sets.both(self._fates[first].runs, runs), self._unhalted
                 )
                 message = (
-                    f"{cause}, both `{first.node.id}` and `{vertex.node.id}` run, and the caller "
-                    f"never sees `{vertex.node.id}`. Put them on branches that exclude each other."
+                    f"{cause}, both `{first.id}` and `{vertex.id}` run, and the caller "
+                    f"never sees `{vertex.id}`. Put them on branches that exclude each other."
                 )
                 yield _warning("two_responses", message, cause, vertex, first)
             answered = self._sets.either(answered, runs)
@@ -176,7 +176,7 @@ class Findings:
             if sets.both(runs, undropped):
                 cause = self._causes.of(runs, undropped)
                 message = (
-                    f"{cause}, the required slot `{vertex.node.id}` is always skipped, so the run "
+                    f"{cause}, the required slot `{vertex.id}` is always skipped, so the run "
                     "is partial. Remove `required`, or give its merge `skip_required: allow`."
                 )
                 yield _warning("required_slot_skipped", message, cause, vertex)
@@ -204,7 +204,7 @@ class Findings:
             used = traits.deps_used(vertex.node, adapters) if edges and runs else None
             for edge in edges if runs else ():
                 key, source = edge.source.key, edge.source
-                fault = f"`{vertex.node.id}` has `use_result` from `{source.node.id}`, but"
+                fault = f"`{vertex.id}` has `use_result` from `{source.id}`, but"
                 if used is not None and key not in used:
                     message = (
                         f"{fault} neither reads `deps.{key}` nor sends `deps` as its body. "
@@ -224,13 +224,11 @@ class Findings:
 
 
 def _warning(code: str, message: str, cause: Cause | None, *about: Vertex) -> FlowWarning:
-    node_ids = tuple(vertex.node.id for vertex in about)
+    node_ids = tuple(vertex.id for vertex in about)
     choices = cause.choices if cause else ()
     return FlowWarning(code=code, message=shorten(message), node_ids=node_ids, choices=choices)
 
 
 def _end(edge: Edge) -> str:
     source = edge.source
-    return (
-        f"`{source.node.id}.{edge.connection.port}`" if source.is_router else f"`{source.node.id}`"
-    )
+    return f"`{source.id}.{edge.port}`" if source.is_router else f"`{source.id}`"

@@ -96,7 +96,7 @@ class Joins:
         """`fired` is where the source ran and fired this connection's port."""
         if fired == marks.live and not edge.source.is_router:
             return marks
-        taken = leaving(edge, Mark(), edge.connection.port).other_side & contested
+        taken = leaving(edge, Mark(), edge.port).other_side & contested
         untaken = leaving(edge, Mark(), None).closed.bit_length() - 1
         closes = {untaken: self._sets.without(marks.live, fired)}
         # A router that has failed opens no branch.

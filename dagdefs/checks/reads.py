@@ -11,7 +11,6 @@ from dagdefs.evidence import DEFAULT_PORT
 from dagdefs.expressions import Expression
 from dagdefs.fieldpath import FieldPath
 from dagdefs.graph import Edge, Graph, Vertex
-from dagdefs.nodes.contract import Join
 from dagdefs.nodes.merge import Merge
 from dagdefs.nodes.routers import Switch
 from dagdefs.predicates import Comparison, Predicate, Subject
@@ -44,7 +43,7 @@ class Reads:
         self._keyed: dict[Vertex, dict[str, list[Edge]]] = {}
         self._above_races: set[Vertex] = set()
         for vertex in reversed(graph.vertices):
-            if vertex.node.join is Join.FIRST or vertex in self._above_races:
+            if vertex.is_race or vertex in self._above_races:
                 self._above_races.update(edge.source for edge in vertex.inputs)
         self.has_race = bool(self._above_races)
 

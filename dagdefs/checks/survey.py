@@ -52,20 +52,20 @@ class Survey:
         fails = self._failures(vertex, runs)
         succeeds = sets.without(runs, fails)
         if not vertex.can_be_caught:
-            lost = verdicts.marks.failed if vertex.node.join is Join.FIRST else NEVER
+            lost = verdicts.marks.failed if vertex.is_race else NEVER
             self.halts = sets.union([self.halts, fails, lost])
         self.fates[vertex] = Fate(runs, succeeds, verdicts.unanswered)
         self.reads.note_output(vertex, succeeds)
         marks = self._settled(vertex, verdicts.marks, fails)
         fired = self._ports(vertex, succeeds, verdicts.caught)
         for edge in vertex.outputs:
-            runs = fired.get(edge.connection.port, NEVER)
+            runs = fired.get(edge.port, NEVER)
             self.marks[edge] = self.joins.leaving(edge, marks, runs, self._contested[edge.target])
             self.reads.note_live(edge, runs)
 
     def _judge(self, vertex: Vertex) -> Verdicts:
         arrivals = {edge: self.marks[edge] for edge in vertex.inputs}
-        if vertex.node.join is Join.FIRST:
+        if vertex.is_race:
             arrivals = self._heard_by_race(vertex, arrivals)
         return self.joins.judge(vertex, arrivals, self._contested[vertex])
 
@@ -76,7 +76,7 @@ class Survey:
         wins = self._one_of([marks.live for marks in arrivals.values()], variables)
         is_won, heard = sets.union(wins), {}
         for (edge, marks), won in zip(arrivals.items(), wins, strict=True):
-            choice = Choice(node_id=race.node.id, does="is_won", by=edge.source.node.id)
+            choice = Choice(node_id=race.id, does="is_won", by=edge.source.id)
             self.ways.append(Way(choice, won, variables))
             lost = sets.without(is_won, won)
             self.reads.note_lost(edge, lost)
@@ -163,8 +163,8 @@ def _ports_of(vertex: Vertex) -> Iterator[str | None]:
 
 def _choice(vertex: Vertex, port: str | None) -> Choice:
     if vertex.is_router:
-        return Choice(node_id=vertex.node.id, does="takes", port=port)
-    return Choice(node_id=vertex.node.id, does="passes" if port else "drops")
+        return Choice(node_id=vertex.id, does="takes", port=port)
+    return Choice(node_id=vertex.id, does="passes" if port else "drops")
 
 
 def _contested_branches(graph: Graph, writes: set[Vertex]) -> dict[Vertex, int]:
@@ -173,7 +173,7 @@ def _contested_branches(graph: Graph, writes: set[Vertex]) -> dict[Vertex, int]:
     for vertex in graph.vertices:
         mark = Mark(other_side=answers[vertex] & ~vertex.under)
         for edge in vertex.outputs:
-            answers[edge.target] |= leaving(edge, mark, edge.connection.port).other_side
+            answers[edge.target] |= leaving(edge, mark, edge.port).other_side
     contested: dict[Vertex, int] = {}
     above_writes = set(writes)
     for vertex in reversed(graph.vertices):

@@ -1,4 +1,5 @@
 import re
+from functools import cached_property
 from typing import Annotated, Literal
 from urllib.parse import quote, unquote
 
@@ -6,6 +7,7 @@ from pydantic import BeforeValidator, field_validator
 
 from dagdefs.calls import Effect
 from dagdefs.errors import FlowError
+from dagdefs.expressions import Expression
 from dagdefs.headers import FRAMING_HEADERS, Headers, refuse_headers, render_headers
 from dagdefs.kinds.args import Args
 from dagdefs.scope import Scope
@@ -68,11 +70,16 @@ class HttpArgs(Args):
             args["body"] = scope.deps
         return args
 
+    @cached_property
+    def _quoted_path(self) -> list[str | Expression]:
+        parts = self.path.parts
+        return [quote(it, safe=_URL_PUNCTUATION) if isinstance(it, str) else it for it in parts]
+
     def _render_path(self, scope: Scope) -> str:
         path = ""
-        for part in self.path.parts:
+        for part in self._quoted_path:
             if isinstance(part, str):
-                path += quote(part, safe=_URL_PUNCTUATION)
+                path += part
             elif "?" in path:
                 path += quote(scope.text_of(part.evaluate(scope)), safe="")
             else:

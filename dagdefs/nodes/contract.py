@@ -76,7 +76,7 @@ class Handover(Model):
     failures: dict[str, Failure] = {}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reply:
     """The end of a `Call`, a `Sleep` or a `SubRun`."""
 
@@ -87,7 +87,7 @@ class Reply:
     handover: Handover | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     value: Json
     port: str | None = OUT

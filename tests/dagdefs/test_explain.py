@@ -19,7 +19,7 @@ def explained(run):
             type=vertex.node.type,
             layer=vertex.layer,
             attempts=[Attempt(started_at=NOON) for _ in run.calls(name)],
-            **outcomes[name].model_dump(include=told)
+            **{it: getattr(outcomes[name], it) for it in told}
             if name in outcomes
             else {"status": "pending"},
         )

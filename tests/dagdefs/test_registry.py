@@ -4,7 +4,7 @@ import jsonschema_rs
 import pytest
 
 from dagdefs.catalog import describe_catalog
-from dagdefs.errors import InvalidDefinition
+from dagdefs.errors import FlowError, InvalidDefinition
 from dagdefs.kinds.args import Args
 from dagdefs.nodes.contract import ANY_NAME, Node, PortType, Result, Sleep
 from dagdefs.nodes.merge import Merge
@@ -75,13 +75,26 @@ def raises(scope):
     raise KeyError("a secret")
 
 
+def fails_with_odd_evidence(scope):
+    raise FlowError("odd", "It failed.", ["a list"])
+
+
 def sleeps_backwards(scope):
     yield Sleep(-1)
 
 
 @pytest.mark.parametrize(
     "behaviour",
-    [raises, sleeps_backwards, lambda _: Result({1, 2}), lambda _: Result(1, "side"), lambda _: 1],
+    [
+        raises,
+        fails_with_odd_evidence,
+        sleeps_backwards,
+        lambda _: Result({1, 2}),
+        lambda _: Result(1, "side"),
+        lambda _: Result(1, evidence=["a list"]),
+        lambda _: Result(1, message=7),
+        lambda _: 1,
+    ],
 )
 def test_a_faulty_plugin_fails_its_node_and_tells_the_caller_no_more(behaviour):
     class Faulty(Node):
