@@ -1,10 +1,10 @@
 """Finds pending approvals. Temporal says which runs have any, and their traces say what for."""
 
-import asyncio
 import contextlib
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from api.gathering import gather_each
 from api.runs.reading import present
 from api.services import Services
 from api.signals.schemas import Approval, ApprovalList
@@ -15,23 +15,20 @@ from workflows.approvals import runs_awaiting_approval
 from workflows.runs import RunNotFound
 
 _RUNS = 50
-_AT_ONCE = 10
 
 
 async def pending_approvals(
     using: Services, flow: str | None, before: datetime | None
 ) -> ApprovalList:
     runs = await runs_awaiting_approval(using.runs, flow, before, _RUNS)
-    turns = asyncio.Semaphore(_AT_ONCE)
 
     async def read(request_id: str) -> list[Approval]:
-        async with turns:
-            with contextlib.suppress(RunNotFound):
-                record = await present(using, await using.runs.read(request_id), is_erased=False)
-                return list(_approvals_in(record))
+        with contextlib.suppress(RunNotFound):
+            record = await present(using, await using.runs.read(request_id), is_erased=False)
+            return list(_approvals_in(record))
         return []
 
-    found = await asyncio.gather(*map(read, runs))
+    found = await gather_each(read, runs)
     return ApprovalList(
         approvals=[approval for some in found for approval in some],
         next_before=min(runs.values()) if len(runs) == _RUNS else None,

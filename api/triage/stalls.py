@@ -1,6 +1,5 @@
 """Finds open runs that cannot go on, and task queues that nobody serves."""
 
-import asyncio
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
@@ -8,22 +7,19 @@ from sqlmodel import Session, col, func, select
 
 from api.archive.batches import is_of_flow
 from api.archive.tables import RunRow
+from api.gathering import gather_each
 from api.services import Services
 from api.triage.schemas import Queue, Stalls, StuckRun
 from dagdefs.trace import RunStatus
 from workflows.diagnosis import count_workers, find_stall
 
 _FROM_EACH_END = 200  # Temporal is asked about each. Runs that sleep for days fill the old end.
-_AT_ONCE = 16
 
 
 async def find_stalls(using: Services, flow: str | None, patience: timedelta) -> Stalls:
     before = datetime.now(UTC) - patience
     count, runs = await using.database.read(lambda session: _open_runs(session, flow, before))
-    stuck: list[StuckRun | None] = []
-    for start in range(0, len(runs), _AT_ONCE):
-        some = runs[start : start + _AT_ONCE]
-        stuck += await asyncio.gather(*(_if_stuck(using, run, before) for run in some))
+    stuck = await gather_each(lambda run: _if_stuck(using, run, before), runs)
     return Stalls(
         queues=await _queues(using),
         stuck=sorted(filter(None, stuck), key=lambda run: run.since),
