@@ -10,9 +10,10 @@ from api import codec, health
 from api.access import routes as access
 from api.access.gate import describe_access, guard
 from api.audit import routes as audit
+from api.bodies import BodyLimit
 from api.callbacks import routes as callbacks
 from api.canvas import serve_canvas
-from api.errors import ProblemDetails, handle_errors
+from api.errors import describe_errors, handle_errors
 from api.flows import contracts, drafts
 from api.flows import routes as flows
 from api.loopback import LoopbackOnly
@@ -28,9 +29,7 @@ from api.trials import routes as trials
 class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
-        problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
-        schemas = document["components"]["schemas"]
-        schemas |= problem.pop("$defs") | schemas | {"ProblemDetails": problem}
+        describe_errors(document)
         # FastAPI describes a stream with `itemSchema`, which OpenAPI 3.1 does not have.
         events = document["paths"]["/v1/runs/{request_id}/events"]["get"]["responses"]["200"]
         events["content"] = {"text/event-stream": {"schema": {}}}
@@ -73,6 +72,7 @@ def create_app(services: Services | None) -> FastAPI:
         app.include_router(part.router)
     serve_canvas(app)
     handle_errors(app)
+    app.add_middleware(BodyLimit)
     if services and services.credentials:
         guard(app, services.credentials)
     else:

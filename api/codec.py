@@ -43,7 +43,7 @@ router = APIRouter(tags=["temporal"])
 @router.post(
     PATH,
     dependencies=[needs(Permission.DECODE)],
-    responses={200: {"content": _PAYLOADS}, **problems(400, 413, 415, 503)},
+    responses={200: {"content": _PAYLOADS}, **problems(503)},
     openapi_extra={"requestBody": {"required": True, "content": _PAYLOADS}},
 )
 async def decode_payloads(request: Request, using: Using, actor: Actor) -> Response:

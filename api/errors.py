@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 _STATUS_OF_BAD_INPUT = {"invalid_json": 400, "too_large": 413}
+_NOT_JSON = "The body is not valid JSON."
 
 
 class ProblemDetails(Model):
@@ -62,9 +63,19 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """A route's error responses, for OpenAPI."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
     return {
-        status: {"description": HTTPStatus(status).phrase, "content": content}
+        str(status): {"description": HTTPStatus(status).phrase, "content": content}
         for status in statuses
     }
+
+
+def describe_errors(document: dict[str, Any]) -> None:
+    """Adds to the OpenAPI document their schema, and those that any body can bring about."""
+    problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
+    schemas = document["components"]["schemas"]
+    schemas |= problem.pop("$defs") | schemas | {"ProblemDetails": problem}
+    for operation in (it for path in document["paths"].values() for it in path.values()):
+        if "requestBody" in operation:
+            operation["responses"] |= problems(400, 413, 415)
 
 
 def handle_errors(app: FastAPI) -> None:
@@ -74,9 +85,13 @@ def handle_errors(app: FastAPI) -> None:
             headers = {"Allow": _allowed_methods(app, request.scope["path"])}
         return told.response(headers)
 
-    expected = (ApiError, FlowError, InvalidDefinition, RequestValidationError, HTTPException)
+    # Each by name, since Starlette logs as a fault whatever only `Exception` catches.
     for kind in (
-        *expected,
+        ApiError,
+        FlowError,
+        InvalidDefinition,
+        RequestValidationError,
+        HTTPException,
         SealBroken,
         RunNotFound,
         MissingKey,
@@ -107,6 +122,10 @@ def as_api_error(error: Exception) -> ApiError:
             return ApiError(422, "invalid_definition", found[0].message + more, problems=found)
         case RequestValidationError():
             return _invalid_request(error)
+        case HTTPException(__cause__=FlowError() as cause):  # FastAPI was reading the body.
+            return as_api_error(cause)
+        case HTTPException(status_code=400, __cause__=ValueError() | RecursionError()):
+            return ApiError(400, "invalid_json", _NOT_JSON)
         case HTTPException():
             code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "_")
             return ApiError(error.status_code, code, f"{error.detail}.")
@@ -130,7 +149,7 @@ def as_api_error(error: Exception) -> ApiError:
 def _invalid_request(error: RequestValidationError) -> ApiError:
     faults = error.errors()
     if any(fault["type"] == "json_invalid" for fault in faults):
-        return ApiError(400, "invalid_json", "The body is not valid JSON.")
+        return ApiError(400, "invalid_json", _NOT_JSON)
     if isinstance(error.body, bytes):
         return ApiError(415, "unsupported_media_type", "Send `Content-Type: application/json`.")
     told = "; ".join(

@@ -59,13 +59,12 @@ def guard(app: FastAPI, credentials: Credentials) -> None:
 def describe_access(app: FastAPI, document: dict[str, Any]) -> None:
     """Adds to the OpenAPI document who may call each route."""
     document["components"]["securitySchemes"] = _SCHEMES
-    refusals = {str(status): response for status, response in problems(401, 403).items()}
     for route, rule in _rules(app):
         for method in route.methods or ():
             operation = document["paths"].get(route.path_format, {}).get(method.lower(), {})
             operation["security"] = [] if rule.is_public else [{name: []} for name in _SCHEMES]
             if not rule.is_public:
-                operation.setdefault("responses", {}).update(refusals)
+                operation.setdefault("responses", {}).update(problems(401, 403))
             if rule.any_of:
                 operation["x-roles"] = [*map(str, roles_with(*rule.any_of))]
 

@@ -79,7 +79,7 @@ async def get_checkpoint(using: Using) -> Checkpoint:
 @router.post(
     "/runs/{request_id}/erase",
     dependencies=[needs(Permission.ERASE)],
-    responses=problems(400, 404, 409),
+    responses=problems(404, 409),
 )
 async def erase_run(
     request_id: RequestIdInPath, using: Using, actor: Actor, erasure: Erasure | None = None

@@ -20,11 +20,6 @@ from api.services import Actor, Using
 
 router = APIRouter(prefix="/v1/callbacks", tags=["callbacks"], responses=problems(422, 503))
 
-_CHANGE: dict[str, Any] = {
-    "dependencies": [needs(Permission.OPERATE)],
-    "responses": problems(400, 415),
-}
-
 
 @router.get("", dependencies=[OWN_OR_ANY_RUN])
 async def list_callbacks(
@@ -36,7 +31,7 @@ async def list_callbacks(
     return await using.database.read(lambda session: _list(session, equalities, filters.limit))
 
 
-@router.post("/retry", **_CHANGE)
+@router.post("/retry", dependencies=[needs(Permission.OPERATE)])
 async def retry_callbacks(choice: CallbackChoice, using: Using, actor: Actor) -> CallbackCount:
     """Try those that were given up on again, now and for as long as at first."""
     anew = {"state": CallbackState.PENDING.value, "due_at": datetime.now(UTC), "tried_since": None}
@@ -44,7 +39,7 @@ async def retry_callbacks(choice: CallbackChoice, using: Using, actor: Actor) ->
     return await using.database.write(lambda it: _change(it, choice, anew, kind, actor))
 
 
-@router.post("/dismiss", **_CHANGE)
+@router.post("/dismiss", dependencies=[needs(Permission.OPERATE)])
 async def dismiss_callbacks(choice: CallbackChoice, using: Using, actor: Actor) -> CallbackCount:
     """Accept that those which were given up on will never be delivered."""
     done, kind = {"state": CallbackState.DISMISSED.value}, Kind.DISMISS_CALLBACKS

@@ -8,7 +8,6 @@ from fastapi.responses import PlainTextResponse
 
 from api.access.roles import Permission, needs
 from api.bodies import read_body
-from api.errors import problems
 from api.flows.schemas import Validation
 from api.services import Using
 from dagdefs import limits
@@ -53,7 +52,7 @@ def get_flow_schema(using: Using) -> Schema:
     return flow_file_schema(REGISTRY, using.adapters)
 
 
-@router.post("/validate", responses=problems(413), openapi_extra=FLOW_FILE)
+@router.post("/validate", openapi_extra=FLOW_FILE)
 async def validate_flow(request: Request, using: Using) -> Validation:
     """What a publish would say of this JSON or YAML."""
     source = await read_body(request, limits.DEFINITION_BYTES)
@@ -63,7 +62,7 @@ async def validate_flow(request: Request, using: Using) -> Validation:
 @router.post(
     "/yaml",
     response_class=YamlResponse,
-    responses={200: {"content": {"application/yaml": {"schema": _ANY}}}} | problems(400, 413),
+    responses={200: {"content": {"application/yaml": {"schema": _ANY}}}},
     openapi_extra={"requestBody": {"required": True, "content": _AS_JSON}},
 )
 async def to_yaml(request: Request) -> str:

@@ -1,5 +1,4 @@
 import asyncio
-import re
 from collections.abc import Callable
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from api.errors import problems
 from api.flows import store
 from api.flows.current import outlast_leases
 from api.flows.drafts import FLOW_FILE
+from api.flows.preconditions import Preconditions
 from api.flows.schemas import (
     Flow,
     FlowList,
@@ -36,7 +36,7 @@ router = APIRouter(prefix="/v1/flows", tags=["flows"], responses=problems(404, 4
     "/{name}",
     dependencies=[needs(Permission.PUBLISH)],
     status_code=201,
-    responses={200: {"model": Published, "description": "Unchanged"}} | problems(412, 413),
+    responses={200: {"model": Published, "description": "Unchanged"}} | problems(412),
     openapi_extra=FLOW_FILE,
 )
 async def publish_flow(
@@ -51,7 +51,7 @@ async def publish_flow(
     """Add an immutable version from JSON or YAML, and use it for new runs."""
     source = await read_body(request, limits.DEFINITION_BYTES)
     plan = await asyncio.to_thread(REGISTRY.compile, source, using.adapters, name)
-    expected = _expected_versions(if_match, if_none_match)
+    expected = Preconditions(if_match, if_none_match)
     flow, is_new = await using.database.write(
         lambda session: store.publish(session, plan, source, actor, expected)
     )
@@ -61,14 +61,6 @@ async def publish_flow(
     response.headers["ETag"] = f'"{flow.version}"'
     warnings = await asyncio.to_thread(warnings_about, plan, source)
     return Published(**dict(flow), warnings=warnings)
-
-
-def _expected_versions(if_match: str | None, if_none_match: str | None) -> range | list[int] | None:
-    if if_none_match == "*":
-        return [0]
-    if if_match == "*":
-        return range(1, 2**31)
-    return None if if_match is None else [int(tag) for tag in re.findall(r"[0-9]{1,10}", if_match)]
 
 
 @router.get("", dependencies=[needs(Permission.READ_FLOWS)])
@@ -103,7 +95,7 @@ async def get_version(name: FlowNameInPath, version: VersionInPath, using: Using
 @router.post(
     "/{name}/rollback",
     dependencies=[needs(Permission.PUBLISH, Permission.OPERATE)],
-    responses=problems(400, 409, 415),
+    responses=problems(409),
 )
 async def roll_back_flow(
     name: FlowNameInPath, using: Using, actor: Actor, to: Rollback | None = None
@@ -119,9 +111,7 @@ async def retire_flow(name: FlowNameInPath, using: Using, actor: Actor) -> FlowS
     return await _change(using, lambda session: store.retire(session, name, actor))
 
 
-@router.post(
-    "/{name}/pause", dependencies=[needs(Permission.OPERATE)], responses=problems(400, 415)
-)
+@router.post("/{name}/pause", dependencies=[needs(Permission.OPERATE)])
 async def pause_flow(
     name: FlowNameInPath, using: Using, actor: Actor, pause: Pause | None = None
 ) -> FlowSummary:

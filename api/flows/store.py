@@ -1,6 +1,6 @@
 """Publishes and finds flows. Each function is one transaction's work."""
 
-from collections.abc import Collection
+from collections.abc import Container
 from datetime import UTC, datetime
 from typing import Any
 
@@ -30,7 +30,7 @@ _CURRENT = select(*_SUMMARY, *_STATE).join(
 
 
 def publish(
-    session: Session, plan: Plan, source: bytes, actor: str, expected: Collection[int] | None
+    session: Session, plan: Plan, source: bytes, actor: str, expected: Container[int] | None
 ) -> tuple[FlowSummary, bool]:
     """Also gives whether a version was added. The current one must be among `expected`, if given;
     0 stands for a flow that does not exist.
@@ -43,7 +43,8 @@ def publish(
         return current, False
     if expected is not None and flow.version not in expected:
         message = f"`{flow.name}` is now at version {flow.version}. Merge that, and publish again."
-        raise ApiError(412, "version_conflict", message)
+        absent = f"No flow is named `{flow.name}`. Publish it without `If-Match`."
+        raise ApiError(412, "version_conflict", message if flow.version else absent)
     with_callees(session, plan)
     flow.version = flow.latest_version = flow.latest_version + 1
     flow.retired, flow.changed_at = False, now

@@ -26,7 +26,7 @@ JobId = Annotated[str, Path(max_length=36, pattern=r"^[0-9a-f-]+$")]
     "/runs/{request_id}/resume",
     status_code=202,
     responses={200: {"model": Resumed, "description": "A dry run, or resumed before"}}
-    | problems(400, 409, 410, 415),
+    | problems(409, 410),
 )
 async def resume_run(
     request_id: RequestIdInPath,
@@ -45,7 +45,7 @@ async def resume_run(
     return resumed
 
 
-@router.post("/resumes", status_code=202, responses=problems(400, 415))
+@router.post("/resumes", status_code=202)
 async def resume_runs(
     order: BulkResume, response: Response, using: Using, actor: Actor
 ) -> ResumeJob:

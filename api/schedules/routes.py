@@ -43,7 +43,7 @@ _NOT_APPLIED = Obstacle(
     "/{schedule}",
     dependencies=[needs(Permission.PUBLISH)],
     status_code=201,
-    responses={200: {"model": Schedule, "description": "Replaced"}} | problems(400, 412, 415),
+    responses={200: {"model": Schedule, "description": "Replaced"}} | problems(412),
 )
 async def set_schedule(
     schedule: Name,
@@ -97,7 +97,7 @@ async def delete_schedule(schedule: Name, using: Using, actor: Actor) -> None:
         await using.temporal.watch(clock.withdraw(using.runs, schedule))
 
 
-@router.post("/{schedule}/pause", dependencies=[_STEER], responses=problems(400, 415))
+@router.post("/{schedule}/pause", dependencies=[_STEER])
 async def pause_schedule(
     schedule: Name, using: Using, who: Calling, pause: Pause | None = None
 ) -> Schedule:

@@ -30,7 +30,7 @@ _PAYLOAD: dict[str, Any] = {"application/json": {"schema": {}, "example": {APPRO
 @router.post(
     "/runs/{request_id}/signals/{name}",
     dependencies=[needs(Permission.RUN, Permission.OPERATE, Permission.APPROVE)],
-    responses=problems(400, 404, 409, 410, 413, 415),
+    responses=problems(404, 409, 410),
     openapi_extra={"requestBody": {"content": _PAYLOAD}},
 )
 async def send_signal(

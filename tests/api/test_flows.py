@@ -101,10 +101,13 @@ async def test_a_flow_without_a_response_is_published_with_a_warning(product):
 
 
 async def test_an_edit_of_a_version_that_has_been_replaced_is_refused(stored):
-    assert problem(await put(stored, ECHO, if_match="*")) == (412, "version_conflict")
+    for tag in ("*", '"0"'):
+        absent = await put(stored, ECHO, if_match=tag)
+        assert (absent.status, absent.json["detail"][:16]) == (412, "No flow is named")
     assert await stored.get("/v1/flows", retired="true") == {"flows": []}
     assert (await put(stored, answering(1), if_none_match="*")).status == 201
     assert problem(await put(stored, answering(2), if_none_match="*")) == (412, "version_conflict")
+    assert (await put(stored, answering(2), if_none_match='"7", "1"')).status == 412
     assert (await put(stored, answering(2), if_match='"1"')).status == 201
     assert problem(await put(stored, answering(3), if_match='"1"')) == (412, "version_conflict")
     assert (await stored.call()).json == 2

@@ -1,7 +1,10 @@
 """What holds for every route."""
 
+import io
+
 import pytest
 
+from dagdefs.limits import PAYLOAD_BYTES
 from tests.api.replies import ECHO, problem
 
 
@@ -16,6 +19,15 @@ async def test_an_unknown_route_or_method_gets_problem_details(product):
     assert wrong_method.headers["Allow"] == "POST"
     of_several_routes = await product.send("PATCH", "/v1/flows/example")
     assert of_several_routes.headers["Allow"] == "DELETE, GET, HEAD, PUT"
+
+
+async def test_a_body_that_a_route_takes_as_a_model_has_a_limit_and_must_be_json(product):
+    async def refusal(data):
+        headers = {"Content-Type": "application/json"}
+        return problem(await product.send("POST", "/v1/resumes", data=data, headers=headers))
+
+    assert await refusal(io.BytesIO(b" " * (PAYLOAD_BYTES + 1))) == (413, "too_large")
+    assert await refusal(b'"\xff"') == await refusal(b"[" * 100_000) == (400, "invalid_json")
 
 
 @pytest.mark.parametrize(
