@@ -127,7 +127,8 @@ async def export_and_verify(servers, size):
     key.write_bytes((await servers.api.send("GET", "/v1/audit/key")).body)
     log.unlink(missing_ok=True)
     export = await watched(servers, "export", "-o", log)
-    verify = await watched(servers, "verify", log, "--key", key)
+    backdated = f"--excuse-until={datetime.now(UTC).isoformat()}"  # As the seeded runs are.
+    verify = await watched(servers, "verify", log, "--key", key, backdated)
     row = {"runs": size, "file MB": log.stat().st_size / 1e6}
     row |= dict(zip(("export s", "export peak MB", "server peak MB"), export, strict=True))
     row |= {"verify s": verify[0], "verify peak MB": verify[1]}
