@@ -201,6 +201,7 @@ configs:
       history.transferProcessorMaxPollRPS: [{value: 1000}]
       history.timerProcessorMaxTimeShift: [{value: 50ms}]
       history.timerProcessorMaxPollRPS: [{value: 1000}]
+      history.maximumBufferedEventsBatch: [{value: 2000}]
       system.enableActivityEagerExecution: [{value: true}]
       system.enableEagerWorkflowStart: [{value: true}]
       frontend.enableServerVersionCheck: [{value: false}]

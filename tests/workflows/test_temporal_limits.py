@@ -106,6 +106,13 @@ async def test_a_wide_layer_never_has_more_activities_pending_than_the_limit(
     assert len(backend.arrivals) == 35
 
 
+async def test_a_flood_of_results_does_not_fail_the_task_that_it_arrives_during(product):
+    reply, _ = await product.run(fan_out(1200, args={"path": "/same"}))
+    history = await product.handle(reply.request_id).fetch_history()
+    assert reply.json == 1200
+    assert not any(it.HasField("workflow_task_failed_event_attributes") for it in history.events)
+
+
 @pytest.mark.parametrize(("limit", "value"), [("HISTORY_EVENTS", 40), ("HISTORY_BYTES", 15_000)])
 async def test_a_run_fails_in_good_order_before_its_history_is_full(
     product, backend, monkeypatch, limit, value

@@ -6,6 +6,9 @@ DYNAMIC_CONFIG: dict[str, bool | int | str] = {
     # By default no timer fires in less than about a second.
     "history.timerProcessorMaxTimeShift": "50ms",
     "history.timerProcessorMaxPollRPS": 1000,
+    # By default a task fails if over 100 events arrive during it, and its run is replayed from the
+    # start. A run has up to 500 calls in flight, and each adds two.
+    "history.maximumBufferedEventsBatch": 2000,
     # A worker gets a task in the answer to its own request, instead of polling for it.
     "system.enableActivityEagerExecution": True,
     "system.enableEagerWorkflowStart": True,
