@@ -4,14 +4,16 @@ import codecs
 import math
 import re
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pydantic_core
+from pydantic import BaseModel
 
 from dagdefs import limits
 from dagdefs.errors import FlowError
 
 Json: TypeAlias = Any
+M = TypeVar("M", bound=BaseModel)
 
 # With the envelopes of history on top, this stays under the 200 levels that pydantic can parse.
 _WRAPPING_LEVELS = 48
@@ -28,18 +30,37 @@ _TYPE_NAMES = {
 
 
 def parse_json(data: bytes) -> Json:
-    """Read JSON from outside. Raises `invalid_json`, or `too_large` past a limit."""
+    """Read JSON from outside. Raises `invalid_json`, or `too_large` if it is nested too deep."""
     try:
         value = pydantic_core.from_json(data.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise _too_deep() from None
         raise FlowError("invalid_json", f"Not valid JSON: {error}.") from None
-    try:
-        weigh(value)
-    except TypeError as error:
-        raise FlowError("invalid_json", f"Not valid JSON: {error}.") from None
+    _check_parsed(value)
     return value
+
+
+def _check_parsed(value: Json) -> None:
+    """It shares no parts and its size is known, so this takes a third of the time of `weigh`."""
+    level = [value]
+    for depth in range(limits.NESTING + 1):
+        below: list[Json] = []
+        for item in level:
+            kind = type(item)
+            if kind is dict or kind is list:
+                if depth == limits.NESTING:
+                    raise _too_deep()
+                below += item.values() if kind is dict else item
+            elif kind is float and math.isinf(item):
+                raise FlowError("invalid_json", "Not valid JSON: a number is out of range.")
+        if not (level := below):
+            return
+
+
+def load_model(model: type[M], data: bytes) -> M:
+    """For a model that may hold large values. `model_validate_json` would build each one twice."""
+    return model.model_validate(pydantic_core.from_json(data))
 
 
 def dump_json(value: Json) -> bytes:

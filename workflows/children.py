@@ -11,6 +11,7 @@ from dagdefs.jobs import Debts
 from dagdefs.nodes.contract import Handover, Reply
 from dagdefs.subruns import Child
 from dagdefs.trace import CANCELLED, Ending, Failure, RunStatus
+from dagdefs.values import load_model
 from workflows.flights import End, Flight
 from workflows.messages import WORKFLOW_TYPE, RunInput, RunResult
 from workflows.payloads import inline_bytes
@@ -67,7 +68,7 @@ def _replies(end: End) -> list[Reply]:
     if isinstance(end, exceptions.ApplicationError) and end.details:
         end = end.details[0].payload
     if isinstance(end, Payload):
-        handover = RunResult.model_validate_json(end.data).handover
-        return [Reply(handover=handover, size=len(end.data))]
+        data = end.data
+        return [Reply(handover=load_model(RunResult, data).handover, size=len(data))]
     ending = Ending(status=RunStatus.FAILED, error=_ENDED_BY_TEMPORAL.get(type(end), _LOST))
     return [Reply(handover=Handover(ending=ending, debts=Debts(has_doubt=True)))]

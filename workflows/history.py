@@ -1,6 +1,6 @@
 """Reads a history, whole or partial, into the record of its run. Nothing is evaluated again."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -17,28 +17,27 @@ from temporalio.exceptions import ApplicationError, CancelledError
 from dagdefs.calls import CallOrder, ReadReport
 from dagdefs.record import RunRecord
 from dagdefs.trace import CANCELLED, Ending, Failure, RunStatus
+from dagdefs.values import M, load_model
 from workflows.facts import AttemptFacts, RunFacts
 from workflows.messages import JOURNAL_KEY, JournalPage, RunInput, RunResult, SignalMessage
 from workflows.payloads import unpack_plan
 from workflows.replies import reply_to
 
+Meter = Callable[[int], Awaitable[None]]
+"""Is told the size of each payload, and may hold the reader up before that is parsed."""
+
 _LOCAL_ACTIVITY_MARKER = "core_local_activity"
 _EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-async def read_history(
-    events: Iterable[HistoryEvent], converter: DataConverter, execution_id: str
-) -> RunRecord:
-    reader = HistoryReader(converter, execution_id)
-    await reader.read(events)
-    return reader.record()
 
 
 class HistoryReader:
     """Takes a history in any number of pieces, so that a live view reads each event once."""
 
-    def __init__(self, converter: DataConverter, execution_id: str) -> None:
+    def __init__(
+        self, converter: DataConverter, execution_id: str, meter: Meter | None = None
+    ) -> None:
         self._converter = converter
+        self._meter = meter
         self._execution_id = execution_id
         self._scheduled: dict[int, AttemptFacts] = {}
         self._children: set[str] = set()
@@ -59,18 +58,13 @@ class HistoryReader:
         details: Any = getattr(event, f"{kind}_event_attributes", None)
         match kind:
             case "workflow_execution_started":
-                run, plan = [
-                    await _open_payload(it, self._converter) for it in details.input.payloads
-                ]
-                self._facts = RunFacts(
-                    RunInput.model_validate_json(run.data), unpack_plan(plan.data), at
-                )
+                run, plan = details.input.payloads
+                packed = (await self._open(plan)).data
+                self._facts = RunFacts(await self._load(RunInput, run), unpack_plan(packed), at)
                 self._facts.children = self._children
             case "workflow_properties_modified" if JOURNAL_KEY in details.upserted_memo.fields:
-                page = await _open_payload(
-                    details.upserted_memo.fields[JOURNAL_KEY], self._converter
-                )
-                self._facts.add_page(JournalPage.model_validate_json(page.data))
+                page = details.upserted_memo.fields[JOURNAL_KEY]
+                self._facts.add_page(await self._load(JournalPage, page))
             case "activity_task_scheduled":
                 self._scheduled[event.event_id] = await self._attempt(details, at)
             case "activity_task_started":
@@ -88,10 +82,9 @@ class HistoryReader:
                 await self._local_reads(details)
             case "workflow_execution_update_accepted":
                 sent = details.accepted_request.input.args.payloads[0]
-                message = await _open_payload(sent, self._converter)
-                self._facts.signals.append(SignalMessage.model_validate_json(message.data).signal)
+                self._facts.signals.append((await self._load(SignalMessage, sent)).signal)
             case "workflow_execution_completed":
-                result = await _result_of(event, self._converter)
+                result = await self._load(RunResult, details.result.payloads[0])
                 if result.journal:
                     self._facts.add_page(result.journal)
                 self._facts.ending = result.told()
@@ -104,8 +97,8 @@ class HistoryReader:
         # Another team's activity could have any name and input, but it never has a heartbeat.
         is_ours = bool(details.heartbeat_timeout.ToMilliseconds())
         if is_ours:
-            order = await _open_payload(details.input.payloads[0], self._converter)
-            self._facts.calls[details.activity_id] = CallOrder.model_validate_json(order.data).call
+            order = await self._load(CallOrder, details.input.payloads[0])
+            self._facts.calls[details.activity_id] = order.call
         attempt = self._facts.attempt(details.activity_id, at)
         attempt.is_ours, attempt.started_at = is_ours, at
         return attempt
@@ -113,15 +106,15 @@ class HistoryReader:
     async def _local_reads(self, marker: MarkerRecordedEventAttributes) -> None:
         """Reads that were cancelled or lost have no report. The journal lists those."""
         if not marker.HasField("failure"):
-            result = await _open_payload(marker.details["result"].payloads[0], self._converter)
-            for attempt_id, report in ReadReport.model_validate_json(result.data).reports.items():
+            result = await self._load(ReadReport, marker.details["result"].payloads[0])
+            for attempt_id, report in result.reports.items():
                 self._facts.attempt(attempt_id, report.started_at).take(report)
 
     async def _end(
         self, attempt: AttemptFacts, end: Payload | FailureProto | BaseException, at: datetime
     ) -> None:
         if isinstance(end, Payload):
-            end = await _open_payload(end, self._converter)
+            end = await self._open(end)
         elif isinstance(end, FailureProto):
             end = await _open_failure(end, self._converter)
         attempt.reply, report = reply_to(end, attempt.is_ours)
@@ -129,17 +122,27 @@ class HistoryReader:
         if report:
             attempt.take(report)
 
+    async def _load(self, model: type[M], payload: Payload) -> M:
+        return load_model(model, (await self._open(payload)).data)
+
+    async def _open(self, payload: Payload) -> Payload:
+        opened = await _open_payload(payload, self._converter)
+        if self._meter:
+            await self._meter(len(opened.data))
+        return opened
+
 
 async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | None:
     """None unless this is the event that closed its run."""
     match event.WhichOneof("attributes"):
         case "workflow_execution_completed_event_attributes":
-            return (await _result_of(event, converter)).told()
+            result = event.workflow_execution_completed_event_attributes.result.payloads[0]
+            return load_model(RunResult, (await _open_payload(result, converter)).data).told()
         case "workflow_execution_failed_event_attributes":
             failure = event.workflow_execution_failed_event_attributes.failure
             error = await _open_failure(failure, converter)
             if isinstance(error, ApplicationError) and error.details:
-                return RunResult.model_validate_json(error.details[0].payload.data).told()
+                return load_model(RunResult, error.details[0].payload.data).told()
             return _ended(RunStatus.FAILED, "internal_error", "The run failed outside any node.")
         case "workflow_execution_canceled_event_attributes":
             return Ending(status=RunStatus.CANCELLED, error=CANCELLED)
@@ -148,11 +151,6 @@ async def ending_of(event: HistoryEvent, converter: DataConverter) -> Ending | N
         case "workflow_execution_timed_out_event_attributes":
             return _ended(RunStatus.TIMED_OUT, "timeout", "No worker ended the run in time.")
     return None
-
-
-async def _result_of(completed: HistoryEvent, converter: DataConverter) -> RunResult:
-    result = completed.workflow_execution_completed_event_attributes.result.payloads[0]
-    return RunResult.model_validate_json((await _open_payload(result, converter)).data)
 
 
 def _ended(status: RunStatus, code: str, message: str) -> Ending:

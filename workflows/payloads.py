@@ -21,7 +21,7 @@ from temporalio.exceptions import ApplicationError
 from dagdefs import limits
 from dagdefs.calls import RunData
 from dagdefs.plan import Plan
-from dagdefs.values import dump_json
+from dagdefs.values import dump_json, load_model
 from workflows.blobs import BlobStore
 from workflows.captions import Caption
 from workflows.codec import BLOB_OF, CLEAR, JSON, Codec, EncryptingCodec
@@ -75,7 +75,7 @@ class _RunDataConverter(EncodingPayloadConverter):
 
     def from_payload(self, payload: Payload, type_hint: type | None = None) -> Any:
         if isinstance(type_hint, type) and issubclass(type_hint, RunData):
-            return type_hint.model_validate_json(payload.data)
+            return load_model(type_hint, payload.data)
         return pydantic_core.from_json(payload.data)
 
 

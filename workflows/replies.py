@@ -15,7 +15,7 @@ from dagdefs.calls import (
 )
 from dagdefs.errors import FlowError, shorten
 from dagdefs.nodes.contract import Reply
-from dagdefs.values import parse_json
+from dagdefs.values import load_model, parse_json
 from workflows.keys import MissingKey
 
 _NO_WORKER = CallFailure(
@@ -48,7 +48,7 @@ def reply_to(end: Payload | BaseException, is_ours: bool) -> tuple[Reply, CallRe
     if not isinstance(end, Payload):
         return Reply(failure=WORKER_LOST), None
     data = end.data
-    report = CallReport.model_validate_json(data)
+    report = load_model(CallReport, data)
     return Reply(report.value, report.failure, len(data)), report
 
 
@@ -56,7 +56,7 @@ def replies_to_reads(end: Payload | BaseException, count: int) -> list[Reply]:
     if not isinstance(end, Payload):
         return [reply_to(end, True)[0]] * count
     data = end.data
-    reports = ReadReport.model_validate_json(data).reports.values()
+    reports = load_model(ReadReport, data).reports.values()
     return [Reply(report.value, report.failure, len(data) // count) for report in reports]
 
 

@@ -17,9 +17,7 @@ from temporalio.client import (
     WorkflowUpdateFailedError,
     WorkflowUpdateRPCTimeoutOrCancelledError,
 )
-from temporalio.common import (
-    WorkflowIDReusePolicy,
-)
+from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -30,7 +28,7 @@ from dagdefs.record import RunRecord
 from dagdefs.resumption import Resumption
 from dagdefs.trace import Ending, Request, Signal
 from workflows.captions import run_details
-from workflows.history import HistoryReader, ending_of
+from workflows.history import HistoryReader, Meter, ending_of
 from workflows.messages import SIGNAL_UPDATE, WORKFLOW_TYPE, SignalMessage
 from workflows.payloads import inline_bytes
 from workflows.starting import run_input, start_options
@@ -145,9 +143,11 @@ class Runs:
             raise RunNotFound
         return described
 
-    async def read(self, request_id: str, execution_id: str | None = None) -> RunRecord:
+    async def read(
+        self, request_id: str, execution_id: str | None = None, meter: Meter | None = None
+    ) -> RunRecord:
         execution_id = execution_id or (await self.describe(request_id)).run_id
-        reader = HistoryReader(self.client.data_converter, execution_id)
+        reader = HistoryReader(self.client.data_converter, execution_id, meter)
         async for page in self._pages(request_id, execution_id):
             await reader.read(page)
         return reader.record()

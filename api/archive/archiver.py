@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack
 from functools import partial
 
 from opentelemetry.trace import Tracer
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 _READERS = 16  # As many as start at once. Fewer get too small a share of a busy server to keep up.
 _BATCH_RUNS = 200
 _BATCH_BYTES = 8 * limits.MIB
+_HEAVY_BYTES = limits.MIB
 
 
 class Archiver:
@@ -33,6 +35,7 @@ class Archiver:
         self._metrics = metrics
         self._tracer = tracer
         self._turn = asyncio.Lock()
+        self._heavy_turn = asyncio.Lock()
 
     async def keep_missing(self, executions: Sequence[Execution]) -> list[Execution]:
         """Callers take turns, or under load the sweeps would read what is being read already."""
@@ -90,8 +93,18 @@ class Archiver:
         return outcomes
 
     async def _entry(self, execution: Execution) -> Entry:
-        record = await self._runs.read(execution.request_id, execution.execution_id)
-        return await asyncio.to_thread(pack, record)
+        """Parsed values take many times their size, so heavy runs are read one at a time."""
+        opened = 0
+
+        async def meter(size: int) -> None:
+            nonlocal opened
+            if opened <= _HEAVY_BYTES < opened + size:
+                await held.enter_async_context(self._heavy_turn)
+            opened += size
+
+        async with AsyncExitStack() as held:
+            record = await self._runs.read(execution.request_id, execution.execution_id, meter)
+            return await asyncio.to_thread(pack, record)
 
     async def _write(self, entries: dict[Execution, Entry]) -> dict[Execution, Exception]:
         """If the database refuses a batch, halving it finds the entry at fault."""

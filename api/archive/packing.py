@@ -18,7 +18,7 @@ from dagdefs.model import Model
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
 from dagdefs.trace import Answer, Failure, NodeData, Request, Signal, Trace
-from dagdefs.values import Json
+from dagdefs.values import Json, load_model
 from workflows.payloads import unpack_plan
 
 Row = dict[str, Any]
@@ -85,8 +85,8 @@ def unpack(event: EventRow, plan: bytes, parts: Mapping[str, bytes]) -> RunRecor
         trace = with_values(trace, TraceValues.model_validate_json(values))
     ending = ending_in(trace)
     if answer := parts.get(Part.ANSWER):
-        ending = ending.model_copy(update={"answer": Answer.model_validate_json(answer)})
-    payloads = _Payloads.model_validate_json(parts.get(Part.PAYLOADS, b"{}"))
+        ending = ending.model_copy(update={"answer": load_model(Answer, answer)})
+    payloads = load_model(_Payloads, parts.get(Part.PAYLOADS, b"{}"))
     return RunRecord(
         execution_id=event.execution_id,
         plan=unpack_plan(plan),

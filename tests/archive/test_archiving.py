@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
 
 from api.archive import sweep
+from api.archive.packing import pack
+from dagdefs import limits
 from tests.archive.runs import (
     ORDER,
     archived,
@@ -23,6 +25,7 @@ from tests.servers.product import running_product
 from tests.servers.temporal import headless_temporal
 from tests.waiting import until
 from tracewalk import wiring
+from workflows.facts import RunFacts
 from workflows.listing import executions_between, find_execution
 
 ECHO = flow("req -> res")
@@ -183,3 +186,28 @@ async def test_without_temporal_the_archive_answers_and_later_catches_up(
             port = int(server.address.rpartition(":")[2])
             await later.enter_async_context(headless_temporal(tmp_path / "t", port))
             await archived(product, unseen)
+
+
+async def test_runs_with_large_values_are_held_in_memory_one_at_a_time(product, monkeypatch):
+    await product.publish(ECHO)
+    services, held, most = product.services, set(), 0
+    ids = [await start_unseen(services, "x" * 2 * limits.MIB) for _ in range(4)]
+    await asyncio.gather(*map(services.runs.wait, ids))
+    executions = [await find_execution(services.runs, it, None) for it in ids]
+
+    def read(run, *rest):
+        nonlocal most
+        held.add(run.request_id)
+        most = max(most, len(held))
+        return RunFacts(run, *rest)
+
+    def packed(record):
+        held.remove(record.trace.request_id)
+        return pack(record)
+
+    for request_id in ids:  # Or the sweep would be reading them too.
+        await archived(product, request_id)
+    monkeypatch.setattr("workflows.history.RunFacts", read)
+    monkeypatch.setattr("api.archive.archiver.pack", packed)
+    assert await services.archiver.keep(executions) == []
+    assert most == 1

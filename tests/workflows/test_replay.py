@@ -18,7 +18,7 @@ from tests.servers.backend import Answer
 from tests.workflows.recording import HISTORIES, RECORDED
 from workflows.blobs import DirectoryBlobs
 from workflows.flow import Flow
-from workflows.history import read_history
+from workflows.history import HistoryReader
 from workflows.payloads import data_converter
 
 CONVERTER = data_converter(DirectoryBlobs(HISTORIES))
@@ -28,6 +28,12 @@ def recorded(name):
     stored = json.loads((HISTORIES / f"{name}.json").read_text())
     trace = stored.pop("trace")
     return WorkflowHistory.from_json(trace["request_id"], stored), trace
+
+
+async def trace_of(history, length=None):
+    reader = HistoryReader(CONVERTER, history.run_id)
+    await reader.read(history.events[:length])
+    return reader.record().trace
 
 
 async def replay(history):
@@ -40,8 +46,7 @@ async def replay(history):
 async def test_a_recorded_history_replays_and_gives_the_trace_it_gave_then(name):
     history, trace = recorded(name)
     await replay(history)
-    record = await read_history(history.events, CONVERTER, history.run_id)
-    assert record.trace.model_dump(mode="json") == trace
+    assert (await trace_of(history)).model_dump(mode="json") == trace
 
 
 def test_every_node_type_ran_in_a_recorded_history():
@@ -61,7 +66,7 @@ async def test_every_beginning_of_a_history_gives_a_trace_that_the_rest_bears_ou
     history, final = recorded(name)
     ends = {node["node_id"]: node["status"] for node in final["nodes"]}
     for length in range(1, len(history.events)):
-        trace = (await read_history(history.events[:length], CONVERTER, history.run_id)).trace
+        trace = await trace_of(history, length)
         assert trace.status == "running"
         assert [node.node_id for node in trace.nodes] == list(ends)
         assert all(
@@ -72,8 +77,7 @@ async def test_every_beginning_of_a_history_gives_a_trace_that_the_rest_bears_ou
 async def test_a_local_read_that_is_committed_before_its_journal_page_is_ok():
     history, _ = recorded("express")
     marker = next(it for it in history.events if it.HasField("marker_recorded_event_attributes"))
-    events = history.events[: marker.event_id]
-    trace = (await read_history(events, CONVERTER, history.run_id)).trace
+    trace = await trace_of(history, marker.event_id)
     statuses = {node.node_id: node.status for node in trace.nodes}
     assert (statuses["plain"], statuses["flaky"]) == ("ok", "running")
 
