@@ -41,6 +41,7 @@ class Undoing(Model):
     node_id: str
     status: CompensationStatus
     sub_run: str | None = None
+    has_doubt: bool = False
 
 
 @dataclass(frozen=True, slots=True)

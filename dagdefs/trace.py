@@ -124,6 +124,8 @@ class Compensation(Model):
     status: CompensationStatus
     sub_runs: tuple[str, ...] = ()
     """The request ids of the runs that made the compensating calls."""
+    has_doubt: Omittable[bool] = None
+    """Something is not known to be undone, even once those runs have succeeded."""
 
 
 class Attempt(Model):

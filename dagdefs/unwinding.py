@@ -65,7 +65,7 @@ class Unwinding:
                 handover = (yield).handover
                 if handover is None or handover.ending.error:
                     status = CompensationStatus.FAILED
-            self._events.append(Undoing(node_id=node.id, status=status))
+            self._events.append(Undoing(node_id=node.id, status=status, has_doubt=debts.has_doubt))
             self._is_complete &= status is CompensationStatus.OK
         self._is_waiting = False
 
