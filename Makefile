@@ -77,12 +77,14 @@ constraints: ## Pin new dependencies in constraints.txt; ARGS=--upgrade moves th
 		--python-version 3.11 --no-annotate --custom-compile-command "make constraints" -o constraints.txt $(ARGS)
 
 # Without the build hook, since $(CANVAS) is built below, and again whenever it changes.
+# pip compiles no editable package, and where Python writes no bytecode every command would do it.
 $(INSTALLED): pyproject.toml constraints.txt
 	@sh scripts/create_venv.sh $(PYTHON)
 	@echo "Installing dependencies into .venv..."
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt pip
 	@HATCH_BUILD_NO_HOOKS=1 $(BIN)/python -m pip install --quiet --constraint constraints.txt \
 		--build-constraint constraints.txt --group dev --editable .
+	@$(BIN)/python -m compileall -q activities api dagdefs tracewalk workflows
 	@touch $@
 
 $(NODE_MODULES): canvas/package.json canvas/package-lock.json | $(INSTALLED)

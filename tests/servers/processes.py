@@ -15,7 +15,7 @@ from tracewalk.dev.tether import TetheredProcess
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "tracewalk"
 _INHERITED = "TRACEWALK_TEMPORAL_BINARY"
-_WITHHELD = ("TRACEWALK_", "PYTHONUNBUFFERED", "COLUMNS")
+_WITHHELD = ("TRACEWALK_", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "COLUMNS")
 
 
 def environment(variables=None):
