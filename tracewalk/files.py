@@ -15,11 +15,11 @@ FLOW_SUFFIXES = (".yaml", ".yml", ".json")
 TEST_MARK = ".test"
 
 
-def read_file(path: Path, most: int = limits.DEFINITION_BYTES) -> bytes:
+def read_file(path: Path, most: int | None = limits.DEFINITION_BYTES) -> bytes:
     """One byte past `most` at the most, which is enough for its reader to refuse it."""
     try:
         with path.open("rb") as file:
-            return file.read(most + 1)
+            return file.read(-1 if most is None else most + 1)
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
 
@@ -52,14 +52,14 @@ def replacing(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 def flow_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """A folder stands for the flow files in it."""
+    """A folder stands for the flow files in it, which its tests and its adapters file are not."""
     for path in paths:
         if not path.is_dir():
             yield path
         elif found := sorted(filter(_is_flow_file, path.glob("*"))):
             yield from found
         else:
-            raise CommandError(f"{path} holds no {', '.join(FLOW_SUFFIXES)} file.")
+            raise CommandError(f"{path} holds no {', '.join(FLOW_SUFFIXES)} flow file.")
 
 
 def test_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -74,7 +74,8 @@ def test_files(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def _is_flow_file(path: Path) -> bool:
-    return _is_document(path) and not path.stem.endswith(TEST_MARK)
+    is_adapters = path.name.lower().startswith("adapters.")
+    return _is_document(path) and not path.stem.endswith(TEST_MARK) and not is_adapters
 
 
 def _is_document(path: Path) -> bool:

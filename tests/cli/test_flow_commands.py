@@ -31,6 +31,7 @@ def mixed(tmp_path):
     write_json(tmp_path / "flows/good.json", GOOD)
     (tmp_path / "flows/bad.yaml").write_text(BAD)
     (tmp_path / "flows/notes.txt").write_text("not a flow")
+    (tmp_path / "flows/adapters.yaml").write_text("Backend: {kind: activity, task_queue: q}")
 
 
 def places(stderr):

@@ -3,9 +3,10 @@
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from tracewalk.cli import (
     audit,
@@ -28,7 +29,25 @@ from tracewalk.errors import CommandError
 # By default a few runs, or a few nodes of a file, set off a collection that may walk every module.
 GC_THRESHOLDS = (20_000, 10, 20)
 
+
+class _Commands(TyperGroup):
+    """Typer's help would show each switch as if it took a `<bool>`."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _unlabel_switches(self)
+
+
+def _unlabel_switches(command: Any) -> None:
+    for parameter in command.get_params(typer.Context(command)):
+        if isinstance(parameter, TyperOption) and parameter.is_flag:
+            parameter.metavar = ""
+    for below in getattr(command, "commands", {}).values():
+        _unlabel_switches(below)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Durable DAG workflows on Temporal, with a trace of why every node ran.",
     no_args_is_help=True,
     add_completion=False,
@@ -78,3 +97,5 @@ def main() -> None:
         app()
     except CommandError as error:
         sys.exit(printable_lines(str(error)))
+    finally:
+        gc.freeze()  # Or Python would walk every module again as it exits.

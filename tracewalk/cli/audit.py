@@ -1,6 +1,7 @@
 """Commands for the audit log."""
 
 import json
+import re
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -8,11 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, Client, Url
+from tracewalk.cli.client import Client
 from tracewalk.cli.kinship import ties_of
+from tracewalk.cli.options import DEFAULT_URL, DataDir, RequestId, Url
 from tracewalk.cli.output import duration, printable
-from tracewalk.cli.runs import RequestId
-from tracewalk.cli.servers import DataDir
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
 
@@ -89,8 +89,7 @@ def erase(
     url: Url = DEFAULT_URL,
 ) -> None:
     """Delete an ended run's data for good. Its path and its proofs stay."""
-    body = json.dumps({"reason": reason}).encode()
-    erased = Client(url).send("POST", "runs", request_id, "erase", body=body).checked().json()
+    erased = Client(url).post("runs", request_id, "erase", reason=reason)
     done = "had been erased already" if erased["was_erased_before"] else "is erased"
     print(f"{printable(request_id)} {done}. Temporal keeps its history until its retention ends.")
 
@@ -128,9 +127,9 @@ def _checkpoints(path: Path) -> "list[Checkpoint]":
     """One, laid out in any way, or one on each line."""
     from api.audit.lines import Checkpoint
 
-    text = read_file(path).decode("utf-8-sig", errors="replace")
+    text = read_file(path, most=None).decode("utf-8-sig", errors="replace")
     try:
-        return [Checkpoint.model_validate_json(f"{it}}}") for it in text.split("}")[:-1] or [""]]
+        return [*map(Checkpoint.model_validate_json, re.split(r"(?<=})\s*(?={)", text))]
     except ValueError:
         raise CommandError(f"{path} is not what `tracewalk audit checkpoint` prints.") from None
 

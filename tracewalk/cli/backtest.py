@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
-from tracewalk.cli.listing import When, as_instant
-from tracewalk.cli.output import print_json, printable
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import DEFAULT_URL, AsJson, GivenName, Url, When, as_instant
+from tracewalk.cli.output import print_json, printable, show_in_place
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
 
@@ -30,7 +30,7 @@ class Gate(StrEnum):
 @app.command()
 def backtest(
     draft: Annotated[Path, typer.Argument(help="A flow file.")],
-    name: Annotated[str | None, typer.Option(help="By default, the flow's or its file's.")] = None,
+    name: GivenName = None,
     version: Annotated[int | None, typer.Option(help="Only the runs of this version.")] = None,
     status: Annotated[str | None, typer.Option(help="Such as ok or failed.")] = None,
     since: When = None,
@@ -43,7 +43,6 @@ def backtest(
     url: Url = DEFAULT_URL,
 ) -> None:
     """Feed a flow's archived runs through a draft, with no side effects, and see what changes."""
-    from dagdefs.errors import InvalidDefinition, Problem
     from tracewalk.definitions import flow_name, problems_in
 
     source = read_file(draft)
@@ -54,10 +53,8 @@ def backtest(
         name = flow_name(draft, source, name)
         path = "flows", name, "backtest"
         reply = Client(url).send("POST", *path, query=query, body=source, on_line=progress.show)
-        if reply.is_problem() and "problems" in reply.json():
-            raise InvalidDefinition(map(Problem.model_validate, reply.json()["problems"]))
-    report = reply.record()
-    progress.clear()
+        report = reply.about_a_flow()
+    show_in_place("")
     if not report.get("is_finished"):
         raise CommandError(report.get("error", "The server stopped before the back-test ended."))
     print_json(report) if as_json else _print_report(report, name)
@@ -76,14 +73,10 @@ class _Progress:
         done, total = report["same"] + report["changed"] + report["unknown"], report["total"]
         told = f"{done} of {total} runs: {report['changed']} change, {report['unknown']} unknown"
         if sys.stderr.isatty():
-            print(told, end="\x1b[K\r", file=sys.stderr, flush=True)
+            show_in_place(told)
         elif done < total and self._tenth != (tenth := 10 * done // total):
             self._tenth = tenth
             print(told, file=sys.stderr)
-
-    def clear(self) -> None:
-        if sys.stderr.isatty():
-            print(end="\x1b[K", file=sys.stderr, flush=True)
 
 
 def _print_report(report: Report, flow: str) -> None:

@@ -1,13 +1,12 @@
 """Commands for completion callbacks."""
 
-import json
 import sys
 from typing import Annotated, Any, Literal
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
-from tracewalk.cli.listing import OnlyFlow
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import DEFAULT_URL, AsJson, OnlyFlow, Url
 from tracewalk.cli.output import print_json
 from tracewalk.cli.tables import moment, print_table
 
@@ -15,7 +14,7 @@ app = typer.Typer(
     name="callbacks", help="See and retry completion callbacks.", no_args_is_help=True
 )
 
-RequestId = Annotated[str | None, typer.Option(help="Of one run.")]
+OnlyRun = Annotated[str | None, typer.Option(help="Of one run.")]
 OnlyAdapter = Annotated[str | None, typer.Option(help="Only those sent through this adapter.")]
 Everything = Annotated[bool, typer.Option("--all", help="Instead of a filter.")]
 
@@ -23,7 +22,7 @@ Everything = Annotated[bool, typer.Option("--all", help="Instead of a filter.")]
 @app.command("list")
 def list_callbacks(
     state: Literal["pending", "delivered", "given_up", "dismissed"] | None = None,
-    request_id: RequestId = None,
+    request_id: OnlyRun = None,
     flow: OnlyFlow = None,
     adapter: OnlyAdapter = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The newest so many.")] = 20,
@@ -46,7 +45,7 @@ def list_callbacks(
 
 @app.command()
 def retry(
-    request_id: RequestId = None,
+    request_id: OnlyRun = None,
     flow: OnlyFlow = None,
     adapter: OnlyAdapter = None,
     everything: Everything = False,
@@ -59,7 +58,7 @@ def retry(
 
 @app.command()
 def dismiss(
-    request_id: RequestId = None,
+    request_id: OnlyRun = None,
     flow: OnlyFlow = None,
     adapter: OnlyAdapter = None,
     everything: Everything = False,
@@ -73,8 +72,7 @@ def dismiss(
 def _change(url: str, verb: str, everything: bool, **choice: str | None) -> int:
     if everything == any(it is not None for it in choice.values()):
         raise typer.BadParameter("Give --request-id, --flow or --adapter, or else --all.")
-    reply = Client(url).send("POST", "callbacks", verb, body=json.dumps(choice).encode())
-    return int(reply.record()["count"])
+    return int(Client(url).post("callbacks", verb, **choice)["count"])
 
 
 def _cells(callback: dict[str, Any]) -> tuple[str, ...]:

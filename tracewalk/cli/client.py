@@ -6,10 +6,8 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
-
-import typer
 
 from tracewalk.errors import CommandError
 
@@ -17,14 +15,10 @@ if TYPE_CHECKING:
     from email.message import Message
     from http.client import HTTPResponse
 
-DEFAULT_URL = "http://127.0.0.1:8080"
 _AS_TYPED = "surrogateescape"
 _SILENCE_S = 120  # Far longer than any command asks the server to wait.
 _DOWNLOAD_SILENCE_S = 600
 _CHUNK_BYTES = 1 << 20
-
-Url = Annotated[str, typer.Option("--url", envvar="TRACEWALK_URL", help="The API's address.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
 class AnswerLost(CommandError):
@@ -62,6 +56,14 @@ class Reply:
             return found
         raise self.foreign()
 
+    def about_a_flow(self) -> Any:
+        """As `record`, but a flow file's problems are raised with their lines."""
+        from dagdefs.errors import InvalidDefinition, Problem
+
+        if self.is_problem() and "problems" in self.json():
+            raise InvalidDefinition(map(Problem.model_validate, self.json()["problems"]))
+        return self.record()
+
     def foreign(self) -> CommandError:
         return CommandError(f"That is not Tracewalk's answer (HTTP {self.status}). Check --url.")
 
@@ -80,6 +82,10 @@ class Client:
 
     def get(self, *path: str | int, **query: Any) -> Any:
         return self.send("GET", *path, query=query).record()
+
+    def post(self, *path: str, **fields: Any) -> Any:
+        body = json.dumps(fields).encode() if fields else None
+        return self.send("POST", *path, body=body).record()
 
     def send(
         self,

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, Client, Url
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import DEFAULT_URL, AdaptersFile, GivenName, Url
 from tracewalk.cli.output import print_json, printable
-from tracewalk.cli.servers import AdaptersFile
 from tracewalk.errors import CommandError
 from tracewalk.files import flow_files, read_file
 
@@ -42,12 +42,11 @@ def validate(files: Files, adapters: AdaptersFile = None) -> None:
 @app.command()
 def publish(
     files: Files,
-    name: Annotated[str | None, typer.Option(help="By default, the flow's or its file's.")] = None,
+    name: GivenName = None,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Publish flow files as new versions."""
     from dagdefs.checks.choices import FlowWarning
-    from dagdefs.errors import InvalidDefinition, Problem
     from tracewalk.definitions import flow_name, listed, problems_in
 
     if name and len(list(flow_files(files))) > 1:
@@ -57,9 +56,7 @@ def publish(
         source = read_file(path)
         with problems_in(path):
             reply = Client(url).send("PUT", "flows", flow_name(path, source, name), body=source)
-            if reply.is_problem() and "problems" in reply.json():
-                raise InvalidDefinition(map(Problem.model_validate, reply.json()["problems"]))
-        flow = reply.record()
+            flow = reply.about_a_flow()
         _warn(listed(path, map(FlowWarning.model_validate, flow["warnings"]), "warning: "))
         done = "published as" if reply.status == 201 else "unchanged at"
         return f"{flow['name']}: {done} version {flow['version']}"

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from tracewalk.cli.client import AsJson
+from tracewalk.cli.options import AsJson
 from tracewalk.cli.output import print_json
+from tracewalk.cli.tables import print_table
 from tracewalk.errors import CommandError
 
 if TYPE_CHECKING:
@@ -69,13 +70,9 @@ def list_keys(as_json: AsJson = False) -> None:
 
     rows = _transact(all_keys)
     if as_json:
-        shown = [row.model_dump(mode="json", exclude={"digest"}) for row in rows]
-        return print_json(shown)
-    table = [("ID", "NAME", "ROLES", "FLOWS", "CREATED", "STATE"), *map(_cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for line in table:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
-    return None
+        print_json([row.model_dump(mode="json", exclude={"digest"}) for row in rows])
+    else:
+        print_table(("ID", "NAME", "ROLES", "FLOWS", "CREATED", "STATE"), map(_cells, rows))
 
 
 @app.command()

@@ -1,13 +1,12 @@
 """The `runs` command."""
 
-import re
 import sys
-from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import DEFAULT_URL, AsJson, OnlyFlow, Url, When, as_instant
 from tracewalk.cli.output import duration, print_json
 from tracewalk.cli.tables import moment, print_table
 from tracewalk.cli.triage import print_failures, print_stalls
@@ -15,11 +14,7 @@ from tracewalk.cli.triage import print_failures, print_stalls
 app = typer.Typer()
 
 _PAGE = 1000
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 _HEADINGS = ("REQUEST ID", "FLOW", "STATUS", "STARTED", "TOOK", "KEY", "ERROR")
-
-OnlyFlow = Annotated[str | None, typer.Option(help="Only this flow's.")]
-When = Annotated[str | None, typer.Option(help="An ISO 8601 time, or how long ago: 15m, 2h, 7d.")]
 
 
 @app.command()
@@ -72,12 +67,6 @@ def _print_runs(found: dict[str, Any]) -> None:
             print("There are more: raise --limit, or filter.", file=sys.stderr)
     else:
         print("No runs match.", file=sys.stderr)
-
-
-def as_instant(given: str | None) -> str | None:
-    if ago := re.fullmatch(r"([0-9]{1,5})([smhd])", given or ""):
-        return (datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).isoformat()
-    return given
 
 
 def _fetch(client: Client, limit: int, filters: dict[str, Any]) -> dict[str, Any]:

@@ -2,9 +2,22 @@
 
 import json
 import re
+import sys
 from typing import Any
 
+import typer
+
 _CONTROLS = r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]"  # C1, and those that reverse text.
+_COLOURS = {
+    "ok": "green",
+    "running": "cyan",
+    "fallback": "yellow",
+    "partial": "yellow",
+    "error": "red",
+    "failed": "red",
+    "timed_out": "red",
+    "terminated": "red",
+}
 
 
 def printable(text: str) -> str:
@@ -22,6 +35,16 @@ def print_json(value: Any) -> None:
     """JSON's own rules leave some characters that steer a terminal unescaped."""
     text = json.dumps(value, indent=2, ensure_ascii=False)
     print(re.sub(_CONTROLS, lambda found: json.dumps(found[0])[1:-1], text))
+
+
+def show_in_place(line: str) -> None:
+    """On a terminal alone, where the next line takes its place."""
+    if sys.stderr.isatty():
+        print(line, end="\x1b[K\r", file=sys.stderr, flush=True)
+
+
+def coloured(text: str, status: str) -> str:
+    return typer.style(text, fg=_COLOURS.get(status), dim=status not in _COLOURS)
 
 
 def duration(ms: int | None) -> str:

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from tracewalk.cli.client import Client
-from tracewalk.cli.output import print_json, printable
+from tracewalk.cli.output import print_json, printable, show_in_place
 from tracewalk.cli.tables import moment, print_table
 from tracewalk.errors import CommandError
 
@@ -38,14 +38,13 @@ def follow_job(client: Client, job: Job, wait: bool, as_json: bool) -> None:
 
 def _await_end(client: Client, job: Job) -> Job:
     """A terminal has one line that changes. A log gets a line for each change."""
-    end, shown = "\x1b[K\r" if sys.stderr.isatty() else "\n", ""
+    shown = ""
     while job["waiting"] or job["outcomes"].get("running"):
         if shown != (shown := _progress(job)):
-            print(shown, end=end, file=sys.stderr, flush=True)
+            show_in_place(shown) if sys.stderr.isatty() else print(shown, file=sys.stderr)
         time.sleep(_POLL_S)
         job = client.get("resumes", job["id"])
-    if sys.stderr.isatty():
-        print(end=end, file=sys.stderr, flush=True)
+    show_in_place("")
     return job
 
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
-from tracewalk.cli.listing import as_instant
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import DEFAULT_URL, AsJson, Reason, Url, as_instant
 from tracewalk.cli.output import print_json, printable
 from tracewalk.cli.resume_progress import follow_job, print_report
 from tracewalk.errors import CommandError
@@ -65,10 +65,10 @@ def resume(
     if request_id:
         _resume_one(client, request_id, order | {"settlements": settlements}, wait, as_json)
     elif stop:
-        print_report(_post(client, None, "resumes", stop, "stop"), as_json)
+        print_report(client.post("resumes", stop, "stop"), as_json)
     else:
         bulk = order | {"filter": filters, "rate": rate}
-        begun = client.get("resumes", job) if job else _post(client, bulk, "resumes")
+        begun = client.get("resumes", job) if job else client.post("resumes", **bulk)
         follow_job(client, begun, wait, as_json)
 
 
@@ -101,7 +101,7 @@ def _settlements(happened: list[str], unsent: list[str], reason: str | None) -> 
 def _resume_one(
     client: Client, request_id: str, order: dict[str, Any], wait: bool, as_json: bool
 ) -> None:
-    resumed = _post(client, order, "runs", request_id, "resume")
+    resumed = client.post("runs", request_id, "resume", **order)
     if as_json:
         print_json(resumed)
     elif resumed["was_resumed_before"]:
@@ -124,22 +124,14 @@ def _await_success(client: Client, request_id: str) -> None:
 
 
 @app.command()
-def pause(
-    flow: str,
-    reason: Annotated[str | None, typer.Option(help="For the audit log.")] = None,
-    url: Url = DEFAULT_URL,
-) -> None:
+def pause(flow: str, reason: Reason = None, url: Url = DEFAULT_URL) -> None:
     """Refuse new starts of a flow. Runs in flight and resumes go on."""
-    _post(Client(url), {"reason": reason}, "flows", flow, "pause")
+    Client(url).post("flows", flow, "pause", reason=reason)
     print(f"{printable(flow)} is paused.")
 
 
 @app.command()
 def unpause(flow: str, url: Url = DEFAULT_URL) -> None:
     """Accept new starts of a flow again."""
-    _post(Client(url), None, "flows", flow, "unpause")
+    Client(url).post("flows", flow, "unpause")
     print(f"{printable(flow)} is no longer paused.")
-
-
-def _post(client: Client, body: dict[str, Any] | None, *path: str) -> Any:
-    return client.send("POST", *path, body=json.dumps(body).encode() if body else None).record()

@@ -7,22 +7,17 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import unquote
 
 import typer
 
-from dagdefs import limits
-from tracewalk.cli.client import DEFAULT_URL, AnswerLost, AsJson, Client, Reply, Url
+from tracewalk.cli.client import AnswerLost, Client, Reply
+from tracewalk.cli.options import DEFAULT_URL, AsJson, Request, RequestId, Url, read_request
 from tracewalk.cli.output import print_json, printable, printable_lines
 from tracewalk.errors import CommandError
-from tracewalk.files import read_file
 
 app = typer.Typer()
-
-RequestId = Annotated[str, typer.Argument(help="As `run` and `runs` print it.")]
-Request = Annotated[str, typer.Argument(help="JSON, @FILE, or - for standard input.")]
 
 
 @app.command()
@@ -106,18 +101,6 @@ def _headers(given: list[str] | None, key: str | None) -> dict[str, str]:
     return {name: os.fsencode(value).decode("latin-1") for name, value in headers.items()}
 
 
-def read_request(argument: str) -> bytes:
-    if argument == "-":
-        data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1)
-    elif argument.startswith("@"):
-        data = read_file(Path(argument[1:]), limits.PAYLOAD_BYTES)
-    else:
-        data = os.fsencode(argument)
-    if len(data) > limits.PAYLOAD_BYTES:
-        raise CommandError(f"The body is over the limit of {limits.in_mib(limits.PAYLOAD_BYTES)}.")
-    return data
-
-
 def _pairs(given: list[str] | None, separator: str, flag: str) -> dict[str, list[str]]:
     pairs: dict[str, list[str]] = {}
     for pair in given or ():
@@ -164,5 +147,5 @@ def trace(request_id: RequestId, as_json: AsJson = False, url: Url = DEFAULT_URL
 @app.command()
 def cancel(request_id: RequestId, url: Url = DEFAULT_URL) -> None:
     """Cancel a run. A write that has begun finishes and is recorded."""
-    Client(url).send("POST", "runs", request_id, "cancel").record()
+    Client(url).post("runs", request_id, "cancel")
     print(f"Asked {printable(request_id)} to stop.")

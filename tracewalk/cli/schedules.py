@@ -7,10 +7,17 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
-from tracewalk.cli.listing import OnlyFlow
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import (
+    DEFAULT_URL,
+    AsJson,
+    OnlyFlow,
+    Reason,
+    Request,
+    Url,
+    read_request,
+)
 from tracewalk.cli.output import print_json, printable
-from tracewalk.cli.runs import Request, read_request
 from tracewalk.cli.tables import moment, print_table
 from tracewalk.errors import CommandError
 
@@ -79,26 +86,21 @@ def show(
 
 
 @app.command()
-def pause(
-    name: Name,
-    reason: Annotated[str | None, typer.Option(help="For the audit log.")] = None,
-    url: Url = DEFAULT_URL,
-) -> None:
+def pause(name: Name, reason: Reason = None, url: Url = DEFAULT_URL) -> None:
     """Stop firing. Open runs go on."""
-    body = json.dumps({"reason": reason}).encode()
-    _describe(Client(url).send("POST", "schedules", name, "pause", body=body).record())
+    _describe(Client(url).post("schedules", name, "pause", reason=reason))
 
 
 @app.command()
 def unpause(name: Name, url: Url = DEFAULT_URL) -> None:
     """Fire again, from its next time."""
-    _describe(Client(url).send("POST", "schedules", name, "unpause").record())
+    _describe(Client(url).post("schedules", name, "unpause"))
 
 
 @app.command()
 def trigger(name: Name, url: Url = DEFAULT_URL) -> None:
     """Fire now, and print the run's request id."""
-    firing = Client(url).send("POST", "schedules", name, "trigger").record()
+    firing = Client(url).post("schedules", name, "trigger")
     if "code" in firing:
         raise CommandError(f"No run was started. {firing['code']}: {firing['detail']}")
     if "request_id" in firing:

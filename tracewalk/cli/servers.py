@@ -5,14 +5,9 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer()
+from tracewalk.cli.options import AdaptersFile, DataDir
 
-AdaptersFile = Annotated[
-    Path | None, typer.Option("--adapters", envvar="TRACEWALK_ADAPTERS", help="The adapters file.")
-]
-DataDir = Annotated[
-    Path | None, typer.Option(help="Where state is kept.", show_default=".tracewalk")
-]
+app = typer.Typer()
 
 
 @app.command()

@@ -2,10 +2,17 @@
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, AsJson, Client, Url
-from tracewalk.cli.listing import OnlyFlow
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import (
+    DEFAULT_URL,
+    AsJson,
+    OnlyFlow,
+    Request,
+    RequestId,
+    Url,
+    read_request,
+)
 from tracewalk.cli.output import print_json, printable
-from tracewalk.cli.runs import Request, RequestId, read_request
 from tracewalk.cli.tables import moment, print_table
 
 app = typer.Typer()

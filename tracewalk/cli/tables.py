@@ -5,14 +5,12 @@ from datetime import datetime
 
 import typer
 
-from tracewalk.cli.output import printable
+from tracewalk.cli.output import coloured, printable
 
 
 def print_table(headings: Sequence[str], cells: Iterable[Sequence[str]]) -> None:
     """A column named STATUS is coloured."""
     from rich.cells import cell_len, set_cell_size
-
-    from tracewalk.cli.waterfall import coloured
 
     rows = [headings, *(tuple(map(printable, row)) for row in cells)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]

@@ -2,12 +2,10 @@
 
 import typer
 
-app = typer.Typer()
-temporal = typer.Typer(help="Prepare a Temporal server.", no_args_is_help=True)
-app.add_typer(temporal, name="temporal")
+app = typer.Typer(name="temporal", help="Prepare a Temporal server.", no_args_is_help=True)
 
 
-@temporal.command()
+@app.command()
 def register() -> None:
     """Add the search attributes to TRACEWALK_TEMPORAL_NAMESPACE. It is harmless to repeat."""
     import asyncio
@@ -25,7 +23,7 @@ def register() -> None:
     print(f"Added {', '.join(added)}." if added else "Every search attribute is there already.")
 
 
-@temporal.command()
+@app.command()
 def new_key() -> None:
     """Print a new entry for TRACEWALK_ENCRYPTION_KEYS."""
     from workflows.keys import new_entry

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from tracewalk.cli.client import DEFAULT_URL, Client, Url
+from tracewalk.cli.client import Client
+from tracewalk.cli.options import DEFAULT_URL, AdaptersFile, RequestId, Url
 from tracewalk.cli.output import printable_lines
-from tracewalk.cli.servers import AdaptersFile
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file, test_files, write_file
 
@@ -42,7 +42,7 @@ def run_tests(
 
 @app.command("case")
 def save_case(
-    request_id: str,
+    request_id: RequestId,
     file: Annotated[Path | None, typer.Argument(help="A test file to make or add to.")] = None,
     url: Url = DEFAULT_URL,
 ) -> None:

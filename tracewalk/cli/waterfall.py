@@ -10,26 +10,12 @@ import typer
 from rich.cells import cell_len
 
 from tracewalk.cli.kinship import ties_of
-from tracewalk.cli.output import duration, printable
+from tracewalk.cli.output import coloured, duration, printable
 
 Node = dict[str, Any]
 
 _LONGEST_NAME = 24  # A longer one pushes its own row aside, and no other.
 _STATUS_WIDTH = 11
-COLOURS = {
-    "ok": "green",
-    "running": "cyan",
-    "fallback": "yellow",
-    "partial": "yellow",
-    "error": "red",
-    "failed": "red",
-    "timed_out": "red",
-    "terminated": "red",
-}
-
-
-def coloured(text: str, status: str) -> str:
-    return typer.style(text, fg=COLOURS.get(status), dim=status not in COLOURS)
 
 
 def print_waterfall(trace: dict[str, Any], explanations: dict[str, str]) -> None:
