@@ -42,6 +42,15 @@ async def download(canvas):
     return await asyncio.to_thread((await (await started.value).path()).read_text)
 
 
+async def test_a_file_that_is_not_utf_8_is_refused_rather_than_garbled(canvas):
+    await canvas.open(edit="example")
+    await canvas.click("YAML")
+    file = {"name": "a.yaml", "mimeType": "application/yaml", "buffer": "Zoë".encode("cp1252")}
+    await canvas.dialog.locator("[type=file]").set_input_files(file)
+    await canvas.shows("a.yaml is not UTF-8")
+    await expect(canvas.button("Apply to the draft")).to_be_disabled()
+
+
 async def test_a_flow_whose_edits_are_taken_back_is_unchanged(canvas, product):
     await product.send("PUT", "/v1/flows/example", data=AWKWARD)
     await canvas.edit()

@@ -1,5 +1,6 @@
 from playwright.async_api import expect
 
+from tests.api.replies import ECHO
 from tests.resuming.incident import failed_orders
 
 
@@ -25,3 +26,13 @@ async def test_an_operator_pauses_a_flow_and_resumes_its_failures(canvas, produc
     await canvas.page.get_by_role("link", name="a later run").click()
     await canvas.shows("an earlier run")
     await expect(canvas.node("charge")).to_contain_text("reused")
+
+
+async def test_a_flow_is_retired_only_once_that_is_confirmed(canvas, product):
+    await product.publish(ECHO)
+    await canvas.open()
+    await canvas.click("Retire example", "Cancel")
+    assert (await product.get("/v1/flows/example"))["retired"] is False
+    await canvas.click("Retire example", "Retire")
+    await canvas.shows("Retired")
+    await expect(canvas.dialog).to_be_hidden()

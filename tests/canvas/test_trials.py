@@ -43,3 +43,7 @@ async def test_an_author_tries_a_draft_on_mocks_and_past_runs(canvas, product, b
     async with canvas.page.expect_download() as download:
         await canvas.click("Save as a test")
     assert "amount: 10\n" in (await (await download.value).path()).read_text()
+
+    await canvas.edit()
+    await canvas.click("Add Slot", "Test")
+    await expect(canvas.dialog).to_contain_text("The draft has 2 problems.")

@@ -1,8 +1,9 @@
 /** Calls the API. Paths, parameters and answers are checked against its OpenAPI document. */
 
 import type { paths } from "../../generated/api";
-import { parseJson, tryParseJson } from "../json/text";
-import { isObject } from "../json/value";
+import { parseJson, tryParseJson, writeJson } from "../json/text";
+import { isObject, type Json } from "../json/value";
+import { counted } from "../ui/format";
 import type { ProblemDetails } from "./types";
 
 type Method = "get" | "put" | "post" | "delete";
@@ -27,13 +28,21 @@ export interface Options<Op> {
   query?: Parameter<Op, "query"> | URLSearchParams;
   headers?: HeadersInit;
   body?: string;
+  /** A body that is sent as JSON. */
+  json?: Json;
   signal?: AbortSignal;
 }
 
 export class ApiError extends Error {
   constructor(readonly details: ProblemDetails) {
-    super(details.detail);
+    super(messageOf(details));
   }
+}
+
+/** The server's own words for a refused flow point a program to the field `problems`. */
+function messageOf({ code, detail, problems }: ProblemDetails): string {
+  if (code !== "invalid_definition" || !problems?.[0]) return detail;
+  return `The draft has ${counted(problems.length, "problem")}. ${problems[0].message}`;
 }
 
 export function hasStatus(error: unknown, status: number): error is ApiError {
@@ -63,7 +72,10 @@ export async function request<M extends Method, P extends PathWith<M>>(
   path: P,
   options: Options<paths[P][M]>,
 ): Promise<Response> {
-  const { headers, body, signal } = options;
+  const { json, signal } = options;
+  const headers = new Headers(options.headers);
+  if (json !== undefined) headers.set("Content-Type", "application/json");
+  const body = json === undefined ? options.body : writeJson(json);
   const url = urlOf(path, options.path ?? {}, options.query ?? {});
   const response = await fetch(url, { method, headers, body, signal }).catch(unreachable);
   if (response.status === 401) tellUnauthorized();

@@ -30,4 +30,3 @@ export type StuckRun = Schemas["StuckRun"];
 export type Tally = Schemas["Tally"];
 export type Trace = Schemas["Trace"];
 export type Undoing = Schemas["CompensationStatus"];
-export type VersionSummary = Schemas["VersionSummary"];

@@ -6,6 +6,7 @@ const address = (query: Record<string, string>) => `/?${new URLSearchParams(quer
 export const to = {
   page: (page: string, query: Record<string, string> = {}) => address({ page, ...query }),
   editor: (name: string) => address({ edit: name }),
+  schedule: (name: string) => address({ schedule: name }),
   live: (requestId: string, node?: string) => address({ run: requestId, ...(node && { node }) }),
   replay: (requestId: string, node?: string) =>
     address({ replay: requestId, ...(node && { node }) }),

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { get } from "../api/client";
 import type { CallbackDelivery } from "../api/types";
+import { Badge } from "../ui/Badge";
 import { counted } from "../ui/format";
 
 const STATES: Record<CallbackDelivery["state"], { word: string; tone: string }> = {
@@ -14,9 +15,9 @@ export function CallbackBadge({ callback }: { callback: CallbackDelivery }) {
   const { word, tone } = STATES[callback.state];
   const title = [counted(callback.attempts, "attempt"), callback.detail].filter(Boolean).join(". ");
   return (
-    <span className="badge" data-tone={tone} title={title}>
+    <Badge tone={tone} title={title}>
       {word}
-    </span>
+    </Badge>
   );
 }
 

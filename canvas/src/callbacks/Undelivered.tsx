@@ -81,8 +81,7 @@ function useChange(verb: "retry" | "dismiss") {
   return useMutation({
     mutationFn: (choice: { request_id?: string }) =>
       send("post", `/v1/callbacks/${verb}`, {
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify(choice),
+        json: choice,
       }),
     onSuccess: () => queryClient.invalidateQueries({ queryKey: ["callbacks"] }),
     onError: toastError,

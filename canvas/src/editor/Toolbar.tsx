@@ -12,6 +12,7 @@ import {
 } from "lucide-react";
 import { to } from "../app/location";
 import { useCamera } from "../graph/useCamera";
+import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { IconButton } from "../ui/IconButton";
 import { PageHeader } from "../ui/PageHeader";
@@ -46,13 +47,9 @@ export function Toolbar({ publish, check, open, onValidate }: Props) {
   };
   return (
     <PageHeader title={session.name} parent={{ title: "Flows", href: to.page("flows") }}>
-      <span className="badge" data-tone="grey">
-        {version ? `v${version}` : "Not published"}
-      </span>
+      <Badge tone="grey">{version ? `v${version}` : "Not published"}</Badge>
       {draft !== "none" && (
-        <span className="badge" data-tone={DRAFT_BADGES[draft].tone}>
-          {DRAFT_BADGES[draft].text}
-        </span>
+        <Badge tone={DRAFT_BADGES[draft].tone}>{DRAFT_BADGES[draft].text}</Badge>
       )}
       <span className="spacer" />
       <div className="tools">

@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Archive, Plus, SearchX, Workflow } from "lucide-react";
 import { useState } from "react";
 import { send } from "../api/client";
@@ -6,11 +6,11 @@ import { flowsQuery, refreshFlows } from "../api/queries";
 import type { FlowSummary } from "../api/types";
 import { Link, to } from "../app/location";
 import { listDrafts } from "../editor/drafts";
+import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { Confirm } from "../ui/Confirm";
 import { moment } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
-import { Note } from "../ui/Note";
 import { PageHeader } from "../ui/PageHeader";
 import { Empty, Loaded } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
@@ -122,17 +122,9 @@ function Name({ name, hasDraft, published }: Row) {
           <Link className="name clipped" href={to.editor(name)}>
             {name}
           </Link>
-          {hasDraft && (
-            <span className="badge" data-tone="amber">
-              Draft
-            </span>
-          )}
+          {hasDraft && <Badge tone="amber">Draft</Badge>}
           <PausedBadge name={name} />
-          {published?.retired && (
-            <span className="badge" data-tone="grey">
-              Retired
-            </span>
-          )}
+          {published?.retired && <Badge tone="grey">Retired</Badge>}
         </div>
         <p className="muted clipped">{published?.description}</p>
       </div>
@@ -143,15 +135,6 @@ function Name({ name, hasDraft, published }: Row) {
 function Actions({ flow }: { flow: FlowSummary }) {
   const { name, retired } = flow;
   const [isAsking, setAsking] = useState(false);
-  const retire = useMutation({
-    mutationFn: () => send("delete", "/v1/flows/{name}", { path: { name } }),
-    onSuccess: () => refreshFlows().then(() => setAsking(false)),
-  });
-  const confirm = (
-    <Button type="submit" look="danger" disabled={retire.isPending}>
-      Retire
-    </Button>
-  );
   return (
     <div className="row">
       <Link
@@ -169,18 +152,15 @@ function Actions({ flow }: { flow: FlowSummary }) {
         onClick={() => setAsking(true)}
       />
       {isAsking && (
-        <Dialog
+        <Confirm
           title={`Retire ${name}?`}
-          actions={confirm}
-          onSubmit={retire.mutate}
+          verb="Retire"
+          look="danger"
+          act={() => send("delete", "/v1/flows/{name}", { path: { name } }).then(refreshFlows)}
           onClose={() => setAsking(false)}
         >
-          <p>
-            New runs will be refused. Its versions and past runs stay, and publishing brings it
-            back.
-          </p>
-          {retire.error && <Note tone="red">{retire.error.message}</Note>}
-        </Dialog>
+          New runs will be refused. Its versions and past runs stay, and publishing brings it back.
+        </Confirm>
       )}
     </div>
   );

@@ -1,38 +1,22 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Pause, Play } from "lucide-react";
 import { useState } from "react";
 import { send } from "../api/client";
 import { flowsQuery, refreshFlows } from "../api/queries";
 import type { FlowSummary } from "../api/types";
-import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { Badge } from "../ui/Badge";
+import { Confirm } from "../ui/Confirm";
 import { IconButton } from "../ui/IconButton";
-import { Note } from "../ui/Note";
 
 export function PausedBadge({ name }: { name: string }) {
   if (!useQuery(flowsQuery).data?.some((flow) => flow.name === name && flow.paused)) return null;
-  return (
-    <span className="badge" data-tone="amber">
-      Paused
-    </span>
-  );
+  return <Badge tone="amber">Paused</Badge>;
 }
 
 export function PauseButton({ flow: { name, paused, retired } }: { flow: FlowSummary }) {
   const [isAsking, setAsking] = useState(false);
-  const change = useMutation({
-    mutationFn: () =>
-      send("post", paused ? "/v1/flows/{name}/unpause" : "/v1/flows/{name}/pause", {
-        path: { name },
-      }),
-    onSuccess: () => refreshFlows().then(() => setAsking(false)),
-  });
+  const path = `/v1/flows/{name}/${paused ? "unpause" : "pause"}` as const;
   const verb = paused ? "Unpause" : "Pause";
-  const confirm = (
-    <Button type="submit" look={paused ? "primary" : "danger"} disabled={change.isPending}>
-      {verb}
-    </Button>
-  );
   return (
     <>
       <IconButton
@@ -42,19 +26,17 @@ export function PauseButton({ flow: { name, paused, retired } }: { flow: FlowSum
         onClick={() => setAsking(true)}
       />
       {isAsking && (
-        <Dialog
+        <Confirm
           title={`${verb} ${name}?`}
-          actions={confirm}
-          onSubmit={change.mutate}
+          verb={verb}
+          look={paused ? "primary" : "danger"}
+          act={() => send("post", path, { path: { name } }).then(refreshFlows)}
           onClose={() => setAsking(false)}
         >
-          <p>
-            {paused
-              ? "New starts will be accepted again."
-              : "New starts will be refused. Runs in flight and resumes go on."}
-          </p>
-          {change.error && <Note tone="red">{change.error.message}</Note>}
-        </Dialog>
+          {paused
+            ? "New starts will be accepted again."
+            : "New starts will be refused. Runs in flight and resumes go on."}
+        </Confirm>
       )}
     </>
   );

@@ -2,6 +2,7 @@ import { Repeat, RotateCw, Undo2 } from "lucide-react";
 import type { Tally, Undoing } from "../api/types";
 import type { FlowNode } from "../flow/definition";
 import { isUndoable } from "../flow/summary";
+import { Badge } from "../ui/Badge";
 import { UndoingBadge } from "../ui/status";
 
 export interface Footnoted {
@@ -23,15 +24,15 @@ export function Footnotes({ node, mark }: { node: FlowNode; mark: Footnoted }) {
       {(tries > 1 || items) && (
         <div className="footnote">
           {items ? (
-            <span className="badge" data-tone={items.failed ? "amber" : "grey"}>
+            <Badge tone={items.failed ? "amber" : "grey"}>
               <Repeat size={11} strokeWidth={2.6} />
               {tallyOf(items)}
-            </span>
+            </Badge>
           ) : (
-            <span className="badge" data-tone="violet">
+            <Badge tone="violet">
               <RotateCw size={11} strokeWidth={2.6} />
               {tries} tries
-            </span>
+            </Badge>
           )}
         </div>
       )}

@@ -4,6 +4,7 @@ import { memo } from "react";
 import { titleOf } from "../flow/definition";
 import { summaryOf } from "../flow/summary";
 import { type Anchor, outlineOf, type Shape } from "../layout/shapes";
+import { Badge } from "../ui/Badge";
 import { counted } from "../ui/format";
 import { StatusBadge } from "../ui/status";
 import { aboutId, type NodeElement, sideOf } from "./elements";
@@ -64,10 +65,10 @@ function Badges({ status, note, fault, faults = 0 }: NodeMark) {
     <div className="node-badges">
       {hasStatus && <StatusBadge status={status} note={note} />}
       {fault && (
-        <span className="badge" data-tone={toneOf({ fault })}>
+        <Badge tone={toneOf({ fault })}>
           {fault === "warning" ? <TriangleAlert size={12} /> : <CircleAlert size={12} />}
           {fault === "cycle" ? "Cycle" : (note ?? counted(faults, fault))}
-        </span>
+        </Badge>
       )}
     </div>
   );

@@ -6,7 +6,7 @@ import { Link, to } from "../app/location";
 import { TEXT } from "../forms/typing";
 import type { Json } from "../json/value";
 import { storedFlow } from "../run/lineage";
-import { humanize } from "../ui/format";
+import { causeOf, humanize, shortId } from "../ui/format";
 import { StatusBadge } from "../ui/status";
 import type { Column } from "../ui/Table";
 
@@ -34,15 +34,13 @@ export const ABOUT: Shared = {
   title: "Details",
   className: "wide clipped",
   cell: (row) => {
-    const { business_key, error_code, failed_node } = row;
     const detail = "detail" in row && row.detail ? Object.entries(row.detail) : [];
     const facts = detail.map(([name, value]) => `${humanize(name)}: ${TEXT.show(value as Json)}`);
-    const failure = [error_code, failed_node].filter(Boolean).join(" at ");
     const links = [
       "resumed_from" in row && "Resumes an earlier run",
       "resumed_by" in row && "Resumed",
     ];
-    const text = [business_key, failure, ...links, ...facts].filter(Boolean).join(" · ");
+    const text = [row.business_key, causeOf(row), ...links, ...facts].filter(Boolean).join(" · ");
     const parent = "parent_id" in row && row.parent_id;
     if (!text && !parent) return <span className="muted">–</span>;
     return (
@@ -62,8 +60,7 @@ export const ABOUT: Shared = {
 export const REQUEST: Shared = {
   title: "Request",
   className: "muted",
-  // Ids begin with the time, so it is their ends that tell them apart.
-  cell: ({ request_id: id }) => id && <code title={id}>…{id.slice(-8)}</code>,
+  cell: ({ request_id: id }) => id && <code title={id}>{shortId(id)}</code>,
 };
 
 export const REPLAY: Shared = {

@@ -71,8 +71,7 @@ function Confirmation({ trace, onClose }: { trace: Trace; onClose(): void }) {
 async function resume({ request_id }: Trace, dry_run: boolean) {
   const { data } = await send("post", "/v1/runs/{request_id}/resume", {
     path: { request_id },
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ dry_run }),
+    json: { dry_run },
   });
   return data;
 }

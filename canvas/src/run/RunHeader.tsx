@@ -6,6 +6,7 @@ import type { Trace } from "../api/types";
 import { Link, to } from "../app/location";
 import type { Definition } from "../flow/definition";
 import { SaveCase } from "../trials/SaveCase";
+import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { duration } from "../ui/format";
 import { PageHeader } from "../ui/PageHeader";
@@ -33,18 +34,16 @@ export function RunHeader({
   const isStored = kindOfRun(trace.flow) === "flow";
   return (
     <PageHeader title={trace.flow} parent={{ title: "Runs", href: to.page("runs") }}>
-      <span className="badge" data-tone="grey">
-        v{trace.version}
-      </span>
+      <Badge tone="grey">v{trace.version}</Badge>
       {mode === "replay" && (
-        <span className="badge" data-tone="accent">
+        <Badge tone="accent">
           <History size={12} /> Replay · read-only
-        </span>
+        </Badge>
       )}
       {isRunning && (
-        <span className="badge" data-tone="accent">
+        <Badge tone="accent">
           <Radio size={12} /> Live
-        </span>
+        </Badge>
       )}
       <span className="row" role="status" aria-label="Run status">
         <StatusBadge

@@ -5,9 +5,8 @@ import { send } from "../api/client";
 import type { Firing, Schedule } from "../api/types";
 import { navigate, to } from "../app/location";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
+import { Confirm } from "../ui/Confirm";
 import { IconButton } from "../ui/IconButton";
-import { Note } from "../ui/Note";
 import { toast, toastError } from "../ui/toasts";
 import { refreshSchedules } from "./queries";
 import { ScheduleDialog } from "./ScheduleDialog";
@@ -23,11 +22,14 @@ export function ScheduleActions({ schedule }: { schedule: Schedule }) {
     onSuccess: refreshSchedules,
     onError: toastError,
   });
-  const trigger = async () =>
+  const trigger = async () => {
     tell((await send("post", "/v1/schedules/{schedule}/trigger", options)).data);
+    void refreshSchedules();
+  };
   const remove = async () => {
     await send("delete", "/v1/schedules/{schedule}", options);
     navigate(to.page("schedules"), "replaceState");
+    void refreshSchedules();
   };
   return (
     <div className="row">
@@ -70,34 +72,4 @@ export function ScheduleActions({ schedule }: { schedule: Schedule }) {
 function tell({ outcome, detail }: Firing): void {
   if (detail) toast(`No run was started. ${detail}`, "red");
   else toast(outcome === "started" ? "The run has started." : "The run waits for its turn.");
-}
-
-interface ConfirmProps {
-  title: string;
-  verb: string;
-  look: string;
-  children: string;
-  act(): Promise<void>;
-  onClose(): void;
-}
-
-function Confirm({ title, verb, look, children, act, onClose }: ConfirmProps) {
-  const change = useMutation({
-    mutationFn: act,
-    onSuccess: () => {
-      onClose();
-      refreshSchedules();
-    },
-  });
-  const confirm = (
-    <Button type="submit" look={look} disabled={change.isPending}>
-      {verb}
-    </Button>
-  );
-  return (
-    <Dialog title={title} actions={confirm} onSubmit={change.mutate} onClose={onClose}>
-      <p>{children}</p>
-      {change.error && <Note tone="red">{change.error.message}</Note>}
-    </Dialog>
-  );
 }

@@ -3,14 +3,14 @@ import { type ChangeEvent, useId, useState } from "react";
 import { send } from "../api/client";
 import { flowsQuery } from "../api/queries";
 import type { Schedule } from "../api/types";
-import { navigate } from "../app/location";
+import { navigate, to } from "../app/location";
 import { Labelled } from "../forms/Labelled";
-import { prettyJson, tryParseJson, writeJson } from "../json/text";
+import { prettyJson, tryParseJson } from "../json/text";
 import type { Json } from "../json/value";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Note } from "../ui/Note";
-import { addressOf, refreshSchedules } from "./queries";
+import { refreshSchedules } from "./queries";
 import "./schedules.css";
 
 export const OVERLAPS: Record<Schedule["overlap"], string> = {
@@ -39,17 +39,16 @@ export function ScheduleDialog({ schedule, onClose }: { schedule?: Schedule; onC
     mutationFn: () => {
       const { name, flow, cron, time_zone, overlap } = form;
       const catch_up_ms = Math.round(Number(form.catchUpSeconds) * 1000);
-      const onlyNew: Record<string, string> = schedule ? {} : { "If-None-Match": "*" };
       return send("put", "/v1/schedules/{schedule}", {
         path: { schedule: name },
-        headers: { "Content-Type": "application/json", ...onlyNew },
-        body: writeJson({ flow, cron, time_zone, overlap, catch_up_ms, body: body ?? null }),
+        headers: schedule ? {} : { "If-None-Match": "*" },
+        json: { flow, cron, time_zone, overlap, catch_up_ms, body: body ?? null },
       });
     },
     onSuccess: async () => {
       await refreshSchedules();
       onClose();
-      if (!schedule) navigate(addressOf(form.name));
+      if (!schedule) navigate(to.schedule(form.name));
     },
   });
   const action = (

@@ -9,7 +9,7 @@ import { PageHeader } from "../ui/PageHeader";
 import { Empty, Loaded } from "../ui/states";
 import { type Column, Table } from "../ui/Table";
 import { FiringBadge, ScheduleBadges } from "./badges";
-import { addressOf, schedulesQuery } from "./queries";
+import { schedulesQuery } from "./queries";
 import { ScheduleActions } from "./ScheduleActions";
 import { ScheduleDialog } from "./ScheduleDialog";
 
@@ -18,7 +18,7 @@ const COLUMNS: Column<Schedule>[] = [
     title: "Schedule",
     cell: (schedule) => (
       <div className="row">
-        <Link className="name" href={addressOf(schedule.name)}>
+        <Link className="name" href={to.schedule(schedule.name)}>
           {schedule.name}
         </Link>
         <ScheduleBadges schedule={schedule} />
@@ -31,7 +31,7 @@ const COLUMNS: Column<Schedule>[] = [
     className: "wide clipped",
     cell: ({ cron, in_words, time_zone }) => (
       <span title={cron}>
-        {in_words} <span className="muted">{time_zone}</span>
+        {in_words}, <span className="muted">{time_zone}</span>
       </span>
     ),
   },
@@ -40,7 +40,11 @@ const COLUMNS: Column<Schedule>[] = [
     className: "muted",
     cell: ({ next_times: [next] }) => (next ? moment(next) : "–"),
   },
-  { title: "Last", cell: ({ last_firing: last }) => last && <FiringBadge firing={last} /> },
+  {
+    title: "Last",
+    cell: ({ last_firing: last }) =>
+      last ? <FiringBadge firing={last} /> : <span className="muted">Never</span>,
+  },
   { title: "Actions", isUntitled: true, cell: (it) => <ScheduleActions schedule={it} /> },
 ];
 

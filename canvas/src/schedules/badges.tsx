@@ -1,4 +1,5 @@
 import type { Firing, Schedule } from "../api/types";
+import { Badge } from "../ui/Badge";
 import { humanize } from "../ui/format";
 import { StatusBadge } from "../ui/status";
 
@@ -15,24 +16,20 @@ const TONES: Record<Firing["outcome"], string> = {
 export function FiringBadge({ firing: { outcome, status, detail } }: { firing: Firing }) {
   if (status) return <StatusBadge status={status} />;
   return (
-    <span className="badge" data-tone={TONES[outcome]} title={detail ?? undefined}>
+    <Badge tone={TONES[outcome]} title={detail ?? undefined}>
       {humanize(outcome)}
-    </span>
+    </Badge>
   );
 }
 
 export function ScheduleBadges({ schedule: { paused, problem } }: { schedule: Schedule }) {
   return (
     <>
-      {paused && (
-        <span className="badge" data-tone="amber">
-          Paused
-        </span>
-      )}
+      {paused && <Badge tone="amber">Paused</Badge>}
       {problem && (
-        <span className="badge" data-tone="red" title={problem.detail}>
+        <Badge tone="red" title={problem.detail}>
           {problem.code === "not_applied" ? "Not applied" : "Cannot start"}
-        </span>
+        </Badge>
       )}
     </>
   );

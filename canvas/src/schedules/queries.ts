@@ -28,7 +28,3 @@ export const scheduleQuery = (schedule: string) =>
 export function refreshSchedules(): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["schedules"] });
 }
-
-export function addressOf(schedule: string): string {
-  return `/?${new URLSearchParams({ schedule })}`;
-}

@@ -4,7 +4,6 @@ import { hasStatus, send } from "../api/client";
 import type { Approval } from "../api/types";
 import { APPROVED } from "../flow/nodeTypes";
 import type { Schema } from "../forms/schema";
-import { writeJson } from "../json/text";
 import { isObject, type Json, type JsonObject, objectFrom, withField } from "../json/value";
 
 export type Wait = Omit<Approval, "version" | "node_id" | "since" | "expires_at">;
@@ -40,7 +39,6 @@ export async function sendAnswer({ wait, verdict }: Answering, given: Json): Pro
     verdict === undefined ? given : withField(isObject(given) ? given : {}, APPROVED, verdict);
   await send("post", "/v1/runs/{request_id}/signals/{name}", {
     path: { request_id, name },
-    headers: { "Content-Type": "application/json" },
-    body: writeJson(payload),
+    json: payload,
   });
 }

@@ -10,17 +10,13 @@ import { Labelled } from "../forms/Labelled";
 import { kindOfRun } from "../run/lineage";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
-import { counted } from "../ui/format";
+import { causeOf, counted, shortId } from "../ui/format";
 import { Note } from "../ui/Note";
 import { Sentence } from "../ui/Sentence";
 import { type Status, StatusBadge } from "../ui/status";
 import "./triage.css";
 
 const REFUSALS_SHOWN = 20;
-
-export function causeOf({ error_code, failed_node }: FailureGroup): string {
-  return [error_code, failed_node].filter(Boolean).join(" at ");
-}
 
 export function ResumeDialog({ group, onClose }: { group: FailureGroup; onClose(): void }) {
   const [version, setVersion] = useState(group.version);
@@ -78,9 +74,7 @@ export function ResumeDialog({ group, onClose }: { group: FailureGroup; onClose(
 async function begin(group: FailureGroup, to: number, dry_run: boolean): Promise<ResumeJob> {
   const { flow, version, status, failed_node, error_code, first_at: since } = group;
   const filter = { flow, version, status, failed_node, error_code, since };
-  const body = JSON.stringify({ filter, version: to, dry_run });
-  const headers = { "Content-Type": "application/json" };
-  return (await send("post", "/v1/resumes", { headers, body })).data;
+  return (await send("post", "/v1/resumes", { json: { filter, version: to, dry_run } })).data;
 }
 
 function useJob(begun: ResumeJob | undefined) {
@@ -113,7 +107,7 @@ function Progress({ job }: { job: ResumeJob }) {
       {job.refusals.slice(0, REFUSALS_SHOWN).map(({ request_id: id, detail }) => (
         <p key={id}>
           <Link className="mono" href={to.replay(id)}>
-            …{id.slice(-8)}
+            {shortId(id)}
           </Link>{" "}
           <Sentence>{detail}</Sentence>
         </p>

@@ -3,6 +3,7 @@ import { Radio } from "lucide-react";
 import { get } from "../api/client";
 import type { Queue, StuckRun } from "../api/types";
 import { Link, to } from "../app/location";
+import { Badge } from "../ui/Badge";
 import { counted, moment } from "../ui/format";
 import { Note } from "../ui/Note";
 import { Loaded } from "../ui/states";
@@ -45,9 +46,9 @@ const QUEUES: Column<Queue>[] = [
     title: "Workers",
     className: "end",
     cell: ({ workers }) => (
-      <span className="badge" data-tone={workers ? "green" : "red"}>
+      <Badge tone={workers ? "green" : "red"}>
         {workers ? counted(workers, "worker") : "No worker"}
-      </span>
+      </Badge>
     ),
   },
 ];

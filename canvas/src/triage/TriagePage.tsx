@@ -8,13 +8,13 @@ import { Link, to } from "../app/location";
 import { Undelivered } from "../callbacks/Undelivered";
 import { PauseButton, PausedBadge } from "../flows/Pause";
 import { Button } from "../ui/Button";
-import { moment } from "../ui/format";
+import { causeOf, moment } from "../ui/format";
 import { PageHeader } from "../ui/PageHeader";
 import { Segments } from "../ui/Segments";
 import { Empty, Loaded } from "../ui/states";
 import { StatusBadge } from "../ui/status";
 import { type Column, Table } from "../ui/Table";
-import { causeOf, ResumeDialog } from "./ResumeDialog";
+import { ResumeDialog } from "./ResumeDialog";
 import { Stalls } from "./Stalls";
 
 const WINDOWS = [

@@ -28,13 +28,11 @@ export function TestDialog({ onClose }: DialogProps) {
     lastTests.set(name, typed);
     setText(typed);
   };
-  const body = writeJson({ definition: writeJson(definition), ...order });
+  const json = { definition: writeJson(definition), ...order };
   const results = useQuery({
-    queryKey: ["tests", name, body],
-    queryFn: async () => {
-      const headers = { "Content-Type": "application/json" };
-      return (await send("post", "/v1/flows/{name}/tests", { path: { name }, headers, body })).data;
-    },
+    queryKey: ["tests", name, json],
+    queryFn: async () =>
+      (await send("post", "/v1/flows/{name}/tests", { path: { name }, json })).data,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

@@ -25,3 +25,12 @@ export function humanize(name: string): string {
   const words = name.replace(/_ms$/, " (ms)").replace(/[_.]/g, " ");
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
+
+export function causeOf(run: { error_code?: string | null; failed_node?: string | null }): string {
+  return [run.error_code, run.failed_node].filter(Boolean).join(" at ");
+}
+
+/** Request ids begin with the time, so it is their ends that tell them apart. */
+export function shortId(id: string): string {
+  return `…${id.slice(-8)}`;
+}

@@ -19,6 +19,7 @@ import {
   X,
 } from "lucide-react";
 import type { NodeStatus, RunStatus, Undoing } from "../api/types";
+import { Badge } from "./Badge";
 
 export type Status = NodeStatus | RunStatus | "retrying" | "waiting";
 
@@ -47,10 +48,10 @@ export function StatusIcon({ status, size = 12 }: { status: Status; size?: numbe
 export function StatusBadge({ status, note }: { status: Status; note?: string }) {
   const { word, tone } = STATUSES[status];
   return (
-    <span className="badge" data-tone={tone}>
+    <Badge tone={tone}>
       <StatusIcon status={status} />
       {note ? `${word} · ${note}` : word}
-    </span>
+    </Badge>
   );
 }
 
@@ -64,9 +65,9 @@ const UNDOINGS: Record<Undoing, { word: string; icon: LucideIcon; tone: string }
 export function UndoingBadge({ status }: { status: Undoing }) {
   const { word, icon: Icon, tone } = UNDOINGS[status];
   return (
-    <span className="badge" data-tone={tone}>
+    <Badge tone={tone}>
       <Icon size={12} strokeWidth={2.6} className={status === "running" ? "spinning" : undefined} />
       {word}
-    </span>
+    </Badge>
   );
 }

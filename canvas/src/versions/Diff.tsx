@@ -4,6 +4,7 @@ import { useMemo } from "react";
 import { yamlQuery } from "../api/queries";
 import type { Definition } from "../flow/definition";
 import { withoutPositions } from "../flow/edits";
+import { Badge } from "../ui/Badge";
 import { counted } from "../ui/format";
 import { Empty, Loaded } from "../ui/states";
 import { diffLines, nodeChanges } from "./changes";
@@ -22,9 +23,9 @@ export function Diff({ before, after }: { before: Definition; after: Definition 
       {changes.length > 0 && (
         <p className="changes">
           {changes.map(([kind, ids]) => (
-            <span key={kind} className="badge" data-tone={TONES[kind as keyof typeof TONES]}>
+            <Badge key={kind} tone={TONES[kind as keyof typeof TONES]}>
               {ids.length > 3 ? counted(ids.length, "node") : ids.join(", ")} {kind}
-            </span>
+            </Badge>
           ))}
         </p>
       )}

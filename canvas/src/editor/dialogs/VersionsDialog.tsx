@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { send } from "../../api/client";
 import { refreshFlows, versionsQuery } from "../../api/queries";
-import { writeJson } from "../../json/text";
+import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { moment } from "../../ui/format";
@@ -38,11 +38,7 @@ export function VersionsDialog({ onClose }: DialogProps) {
     >
       <strong className="row">
         {title}
-        {key === current && (
-          <span className="badge" data-tone="green">
-            Current
-          </span>
-        )}
+        {key === current && <Badge tone="green">Current</Badge>}
       </strong>
       <span className="help">{detail}</span>
     </button>
@@ -106,8 +102,7 @@ function Actions({ shown, onClose }: { shown: number | "draft"; onClose(): void 
     mutationFn: () =>
       send("post", "/v1/flows/{name}/rollback", {
         path: { name: session.name },
-        headers: { "Content-Type": "application/json" },
-        body: writeJson({ version: shown }),
+        json: { version: shown },
       }),
     onSuccess: () => refreshFlows().then(() => done(`New runs use version ${shown}.`)),
   });

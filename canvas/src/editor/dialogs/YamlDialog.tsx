@@ -29,6 +29,7 @@ export function YamlDialog({ onClose }: DialogProps) {
 
   const apply = useMutation({
     mutationFn: () => readSource(text ?? "", session.name),
+    onMutate: () => load.reset(),
     onSuccess: (imported) => {
       session.replace(imported);
       type(undefined);
@@ -36,6 +37,8 @@ export function YamlDialog({ onClose }: DialogProps) {
       camera.fit();
     },
   });
+  const load = useMutation({ mutationFn: readFile, onSuccess: type });
+  const error = load.error ?? apply.error;
 
   const actions = (
     <>
@@ -72,14 +75,15 @@ export function YamlDialog({ onClose }: DialogProps) {
           onChange={({ target }) => type(target.value)}
         />
       )}
-      {apply.error && <Note tone="red">{apply.error.message}</Note>}
+      {error && <Note tone="red">{error.message}</Note>}
       <input
         ref={picker}
         type="file"
         accept=".yaml,.yml,.json"
         hidden
-        onChange={async ({ target }) => {
-          type(await target.files?.[0]?.text());
+        onChange={({ target }) => {
+          const [file] = target.files ?? [];
+          if (file) load.mutate(file);
           target.value = "";
         }}
       />
@@ -97,6 +101,16 @@ function useTypedSource(flow: string) {
     else sessionStorage.setItem(key, text);
   };
   return [typed, type] as const;
+}
+
+/** `File.text` would put a stand-in for each letter that it cannot read, and say nothing. */
+async function readFile(file: File): Promise<string> {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file.name} is not UTF-8: save it as UTF-8.`);
+  }
 }
 
 /** A file with problems is taken too, if it can be drawn. It takes the name of the open flow. */

@@ -4,6 +4,7 @@ import { selecting, updateConnection } from "../../flow/edits";
 import { FormContext } from "../../forms/context";
 import { Fields } from "../../forms/Fields";
 import type { Schema } from "../../forms/schema";
+import { Badge } from "../../ui/Badge";
 import { IconButton } from "../../ui/IconButton";
 import { useSession } from "../sessions";
 
@@ -31,11 +32,7 @@ export function ConnectionPanel({ index, connection }: { index: number; connecti
       <div className="panel-section stack">
         <p className="row">
           {end(connection.from)}
-          {portOf(connection) !== OUT && (
-            <span className="badge" data-tone="grey">
-              {portOf(connection)}
-            </span>
-          )}
+          {portOf(connection) !== OUT && <Badge tone="grey">{portOf(connection)}</Badge>}
           <ArrowRight size={14} aria-label="to" />
           {end(connection.to)}
         </p>

@@ -14,6 +14,7 @@ import { remove, selecting, swapConnections } from "../../flow/edits";
 import { isSlot } from "../../flow/nodeTypes";
 import { type Outlet, refusals } from "../../flow/rules";
 import { Group } from "../../forms/collections";
+import { Badge } from "../../ui/Badge";
 import { IconButton } from "../../ui/IconButton";
 import { useDefinition, useSession } from "../sessions";
 
@@ -86,11 +87,7 @@ function Wire({
         onClick={() => session.select(only)}
       >
         <code className="clipped">{other}</code>
-        {kind !== OUT && (
-          <span className="badge" data-tone="grey">
-            {kind}
-          </span>
-        )}
+        {kind !== OUT && <Badge tone="grey">{kind}</Badge>}
       </button>
       {children}
       <IconButton
