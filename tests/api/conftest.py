@@ -1,20 +1,13 @@
-import uuid
-
-import psycopg
 import pytest
 
+from tests.servers.postgres import empty_database
 from tests.servers.product import running_product
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 async def database_url(request, postgres_url):
     """That of an empty database, or None for SQLite."""
-    if request.param == "sqlite":
-        return None
-    name = f"test_{uuid.uuid4().hex}"
-    async with await psycopg.AsyncConnection.connect(postgres_url, autocommit=True) as connection:
-        await connection.execute(f"CREATE DATABASE {name}")
-    return f"{postgres_url.rpartition('/')[0]}/{name}"
+    return None if request.param == "sqlite" else await empty_database(postgres_url)
 
 
 @pytest.fixture

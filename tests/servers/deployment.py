@@ -2,9 +2,8 @@
 
 import uuid
 
-import psycopg
-
 from tests.servers.ports import free_port
+from tests.servers.postgres import empty_database
 from tests.servers.processes import Server, tracewalk, write_json
 
 
@@ -16,13 +15,10 @@ class Deployment:
     @classmethod
     async def planned(cls, folder, temporal_address, postgres_url, adapters):
         """Its database is empty, and its audit key has not been made."""
-        name = f"test_{uuid.uuid4().hex}"
-        async with await psycopg.AsyncConnection.connect(postgres_url, autocommit=True) as server:
-            await server.execute(f"CREATE DATABASE {name}")
         env = {
-            "TRACEWALK_DATABASE_URL": f"{postgres_url.rpartition('/')[0]}/{name}",
+            "TRACEWALK_DATABASE_URL": await empty_database(postgres_url),
             "TRACEWALK_TEMPORAL_ADDRESS": temporal_address,
-            "TRACEWALK_TASK_QUEUE": name,
+            "TRACEWALK_TASK_QUEUE": f"test-{uuid.uuid4().hex}",
             "TRACEWALK_ADAPTERS": write_json(folder / "adapters.json", adapters),
             "TRACEWALK_AUDIT_KEY": folder / "audit-key.pem",
         }

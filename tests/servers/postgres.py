@@ -9,6 +9,7 @@ import stat
 import subprocess
 import tempfile
 import time
+import uuid
 from pathlib import Path
 
 import psycopg
@@ -96,7 +97,7 @@ class Postgres:
 
     async def _create(self):
         self._process_options = {"cwd": self._home, "env": {"LC_ALL": "C"}}
-        self._bin = _installed_programs() or await fetch(POSTGRESQL, CACHE)
+        self._bin = await programs()
         if AS_ROOT:
             nobody = pwd.getpwnam("nobody")
             os.chown(self._home, nobody.pw_uid, nobody.pw_gid)
@@ -117,6 +118,19 @@ class Postgres:
             return False
         await connection.close()
         return True
+
+
+async def empty_database(server_url):
+    """The URL of a new one."""
+    name = f"test_{uuid.uuid4().hex}"
+    async with await psycopg.AsyncConnection.connect(server_url, autocommit=True) as server:
+        await server.execute(f"CREATE DATABASE {name}")
+    return f"{server_url.rpartition('/')[0]}/{name}"
+
+
+async def programs():
+    """The folder of `postgres` and `psql`."""
+    return _installed_programs() or await fetch(POSTGRESQL, CACHE)
 
 
 def _installed_programs():
