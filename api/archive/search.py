@@ -2,11 +2,11 @@
 
 import base64
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from typing import Annotated, Any, NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 from sqlmodel import Session, col
 
 from api.archive.batches import IS_BATCH
@@ -17,21 +17,12 @@ from api.audit.schemas import AuditEvent, EventList
 from api.audit.tables import EventRow
 from api.errors import ApiError
 from api.flows.schemas import MAX_VERSION
+from api.parameters import Instant as Instant
+from api.parameters import Term, in_utc
 from api.resumes import links
 from api.runs.schemas import RunList, RunSummary
 from dagdefs.model import Model
 from dagdefs.trace import RunStatus
-
-
-def _in_utc(at: datetime) -> datetime:
-    try:
-        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
-    except OverflowError:
-        raise ValueError("is out of range") from None
-
-
-Instant = Annotated[datetime, AfterValidator(_in_utc)]
-Term = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00]*$")]
 
 
 class RunFilters(Model):
@@ -143,7 +134,7 @@ def _read_cursor(cursor: str, order: _Order) -> tuple[datetime, str | int]:
     try:
         time, last = base64.urlsafe_b64decode(cursor).decode().replace("\0", "").split(" ", 1)
         is_event = order.tie_break is EventRow.id
-        return _in_utc(datetime.fromisoformat(time)), int(last[:18]) if is_event else last
+        return in_utc(datetime.fromisoformat(time)), int(last[:18]) if is_event else last
     except ValueError:
         raise ApiError(
             422, "invalid_input", "`cursor` is not a `next_cursor` of this list."

@@ -7,13 +7,13 @@ from sqlmodel import Session
 from api.access.roles import Permission, needs
 from api.archive.erasing import erase
 from api.archive.family import archived_family, have_archived
-from api.archive.search import EventFilters, Term, find_events
+from api.archive.search import EventFilters, find_events
 from api.audit.events import Kind, Subject, record_event
 from api.audit.export import export_log, export_run
 from api.audit.lines import Checkpoint
 from api.audit.schemas import Erased, Erasure, EventList
 from api.errors import ApiError, not_found, problems
-from api.parameters import RequestIdInPath
+from api.parameters import RequestIdInPath, Term
 from api.resumes.links import relatives
 from api.services import Actor, Using
 

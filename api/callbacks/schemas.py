@@ -3,8 +3,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from api.archive.search import Term
 from api.callbacks.tables import CallbackState
+from api.parameters import Term
 from dagdefs.model import Model, Omittable
 from dagdefs.trace import CompensationStatus, Failure, RunStatus
 from dagdefs.values import Json

@@ -2,8 +2,8 @@ from datetime import datetime
 
 from pydantic import Field
 
-from api.archive.search import Term
 from api.flows.schemas import MAX_VERSION
+from api.parameters import Term
 from api.triage.schemas import FailureFilters
 from dagdefs.model import Model
 from dagdefs.resuming import Settlement

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Header, Path, Query, Response
 from sqlmodel import Session
 
 from api.access.roles import Calling, Permission, Principal, needs
-from api.archive.search import Term
 from api.errors import ApiError, problems
 from api.flows import store as flows
 from api.flows.runnable import Runnable
 from api.flows.schemas import Pause
+from api.parameters import Term
 from api.schedules import clock, firings, launching, store, triggers
 from api.schedules.schemas import (
     Firing,

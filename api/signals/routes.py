@@ -3,11 +3,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Request
 
 from api.access.roles import Calling, Permission, Principal, needs
-from api.archive.search import Instant
 from api.audit.events import Kind, Subject, record_event
 from api.bodies import read_body
 from api.errors import ApiError, not_found, problems
-from api.parameters import RequestIdInPath
+from api.parameters import Instant, RequestIdInPath
 from api.runs.reading import find_record
 from api.services import Services, Using
 from api.signals.approvals import pending_approvals, waits_in

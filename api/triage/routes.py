@@ -4,8 +4,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from api.access.roles import Permission, needs
-from api.archive.search import Term
 from api.errors import problems
+from api.parameters import Term
 from api.services import Using
 from api.triage.failures import group_failures
 from api.triage.schemas import FailureFilters, Failures, Stalls

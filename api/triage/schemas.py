@@ -3,8 +3,8 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from api.archive.search import Instant, Term
 from api.flows.schemas import MAX_VERSION
+from api.parameters import Instant, Term
 from dagdefs.model import Model
 from dagdefs.trace import RunStatus
 from workflows.diagnosis import Cause
