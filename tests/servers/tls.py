@@ -119,6 +119,8 @@ class _Gate:
 
     def _refusal(self, request):
         headers = dict(request.headers)
+        if headers[":path"] == "/grpc.health.v1.Health/Check":  # Temporal lets anybody ask.
+            return None
         if headers.get("authorization") != self._bearer:
             return _UNAUTHENTICATED
         return _PERMISSION_DENIED if "OperatorService" in headers[":path"] else None

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,15 +18,12 @@ from tracewalk.files import read_file
 
 if TYPE_CHECKING:
     from api.audit.lines import Checkpoint, Record
-    from api.audit.promptness import Wait
     from api.audit.verify import Verified
     from dagdefs.review import Finding
 
 app = typer.Typer(
     name="audit", help="Export, verify and erase the record of runs.", no_args_is_help=True
 )
-
-_LATE = timedelta(hours=1)  # The last sweep finds a run half an hour after it has closed.
 
 
 @app.command()
@@ -62,13 +59,17 @@ def verify(
     checkpoint: Annotated[
         list[Path] | None, typer.Option(help="Earlier checkpoints that the log must extend.")
     ] = None,
+    excuse_until: Annotated[
+        str | None, typer.Option(help="Accept late seals made up to this time, as after an outage.")
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Only give the verdict.")] = False,
 ) -> None:
     """Check an export with no server, and say why each branch was taken."""
     from api.audit import verify as verifier
     from api.audit.contents import Unverified
 
-    trusted = _trusted(key)
+    trusted, excused = _trusted(key), _time(excuse_until) if excuse_until else None
+    tell = None if quiet else _print_findings
     earlier = [it for path in checkpoint or () for it in _checkpoints(path)]
     try:
         text = file.open("rb")
@@ -76,7 +77,7 @@ def verify(
         raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
     try:
         with text:
-            verified = verifier.verify(text, trusted, earlier, None if quiet else _print_findings)
+            verified = verifier.verify(text, trusted, earlier, tell, excused)
     except Unverified as error:
         raise CommandError(f"NOT VERIFIED. {printable(str(error))}") from None
     _print_verdict(verified, len(earlier))
@@ -110,6 +111,14 @@ def rotate_key(data_dir: DataDir = None) -> None:
         print(printable(f"{file.path} now signs with the key {file.read().current}."))
     except BadKey as error:
         raise CommandError(str(error)) from None
+
+
+def _time(text: str) -> datetime:
+    try:
+        at = datetime.fromisoformat(text)
+    except ValueError:
+        raise CommandError("--excuse-until takes a time, such as 2026-03-01T09:30:00Z.") from None
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
 
 
 def _trusted(path: Path) -> list[str]:
@@ -157,20 +166,6 @@ def _described(event: dict[str, Any]) -> str:
     return ", ".join(map(str, filter(None, facts)))
 
 
-def _print_wait(wait: "Wait") -> None:
-    length = duration(wait.length // timedelta(milliseconds=1))
-    if wait.length < _LATE:
-        print(f"Each was sealed within {length} of happening.")
-        return
-    print(
-        printable(
-            f"CAUTION: {wait.record} is proven only from {wait.sealed_at}, {length} after it "
-            "happened. Unless Tracewalk was down until then, or you left out an older key, the "
-            "log was cut back and sealed again."
-        )
-    )
-
-
 def _print_verdict(verified: "Verified", earlier: int) -> None:
     last, counts = verified.checkpoint, verified.decisions
     print(
@@ -179,7 +174,8 @@ def _print_verdict(verified: "Verified", earlier: int) -> None:
         )
     )
     if verified.longest_wait:
-        _print_wait(verified.longest_wait)
+        length = duration(verified.longest_wait.length // timedelta(milliseconds=1))
+        print(f"Each was sealed within {length} of happening.")
     withheld = "".join(f", {counts[why]} {why}" for why in ("masked", "erased") if counts[why])
     print(f"Decisions: {counts[None]} evaluated again{withheld}.")
     if earlier:

@@ -16,6 +16,7 @@ const KINDS: AuditEvent["kind"][] = [
   "unpause",
   "cancel",
   "resume",
+  "stop_resumes",
   "signal",
   "set_schedule",
   "delete_schedule",
