@@ -250,6 +250,7 @@ class RunFacts:
         return Compensation(
             status=CompensationStatus.UNKNOWN if is_cut_off else status,
             sub_runs=tuple(it.sub_run for it in undoings if it.sub_run),
+            has_doubt=undoings[-1].has_doubt or None,
         )
 
     def _attempt(self, attempt: AttemptFacts, given_up_at: datetime | None) -> Attempt:

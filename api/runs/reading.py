@@ -12,7 +12,7 @@ from api.archive.recent import Sighting
 from api.audit.parts import Part
 from api.chores import OUTAGES
 from api.errors import ApiError
-from api.resumes.links import successor
+from api.resumes.sequels import with_sequels
 from api.runs.starting import Accepted
 from api.services import Services
 from dagdefs.erasure import erased
@@ -43,17 +43,16 @@ async def find_visible(using: Services, who: Principal, request_id: str, *parts:
         _check_visible(who, lost.caller)
         raise
     _check_visible(who, record.caller)
-    return await _with_successor(using, record) if record.trace.status in RESUMABLE else record
+    if record.trace.status not in RESUMABLE:
+        return record
+    return replace(
+        record, trace=await using.database.read(lambda it: with_sequels(it, record.trace))
+    )
 
 
 def _check_visible(who: Principal, caller: str | None) -> None:
     if caller != who.actor and not who.may(Permission.READ_RUNS):
         raise RunNotFound
-
-
-async def _with_successor(using: Services, record: RunRecord) -> RunRecord:
-    resumed_by = await using.database.read(lambda it: successor(it, record.trace.request_id))
-    return replace(record, trace=record.trace.model_copy(update={"resumed_by": resumed_by}))
 
 
 async def find_record(

@@ -67,9 +67,11 @@ async def get_overlay(request_id: RequestIdInPath, using: Using, who: Calling) -
 
 
 @router.get("/{request_id}/nodes/{node_id}", dependencies=[needs(Permission.READ_RUNS)])
-async def get_node(request_id: RequestIdInPath, node_id: str, using: Using) -> NodeDetail:
+async def get_node(
+    request_id: RequestIdInPath, node_id: str, using: Using, who: Calling
+) -> NodeDetail:
     """The values that one node took, sent and gave."""
-    record = await find_record(using, request_id, Part.PAYLOADS)
+    record = await find_visible(using, who, request_id, Part.PAYLOADS)
     node = next((node for node in record.trace.nodes if node.node_id == node_id), None)
     if node is None:
         raise not_found("The run has no node with that id.")
