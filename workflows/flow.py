@@ -1,20 +1,17 @@
 """The one workflow. It interprets whichever plan it is given."""
 
 import asyncio
-import functools
 
 from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
-from dagdefs.graph import Graph
 from dagdefs.jobs import Debts
 from dagdefs.nodes.contract import Handover
-from dagdefs.registry import REGISTRY
+from dagdefs.plan_cache import graph_of
 from dagdefs.trace import Ending, Failure, RunStatus
 from workflows.driver import Driver
 from workflows.messages import ERROR_CODE, FAILED_NODE, WORKFLOW_TYPE, RunInput, RunResult
-from workflows.payloads import unpack_plan
 
 
 # The import rules keep dagdefs free of I/O and clocks, which is what the sandbox would check.
@@ -34,18 +31,13 @@ class Flow:
 
 async def _interpret(run: RunInput, packed_plan: bytes) -> RunResult:
     try:
-        return await Driver(run, _graph(packed_plan)).run()
+        return await Driver(run, graph_of(packed_plan)).run()
     except Exception as error:  # Left alone, it would fail the workflow task again and again.
         workflow.logger.exception("The run cannot go on")
         message = f"The worker could not run this flow ({type(error).__name__}): see its log."
         failure = Failure(code="internal_error", message=message)
         ending = Ending(status=RunStatus.FAILED, error=failure)
         return RunResult.of(run, Handover(ending=ending, debts=Debts(has_doubt=True)))
-
-
-@functools.lru_cache(maxsize=64)
-def _graph(packed_plan: bytes) -> Graph:
-    return REGISTRY.load(unpack_plan(packed_plan))
 
 
 def _failed(error: Failure, result: RunResult) -> ApplicationError:

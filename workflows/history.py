@@ -15,12 +15,12 @@ from temporalio.converter import DataConverter
 from temporalio.exceptions import ApplicationError, CancelledError
 
 from dagdefs.calls import CallOrder, ReadReport
+from dagdefs.plan_cache import unpack_plan
 from dagdefs.record import RunRecord
 from dagdefs.trace import CANCELLED, Ending, Failure, RunStatus
 from dagdefs.values import M, load_model
 from workflows.facts import AttemptFacts, RunFacts
 from workflows.messages import JOURNAL_KEY, JournalPage, RunInput, RunResult, SignalMessage
-from workflows.payloads import unpack_plan
 from workflows.replies import reply_to
 
 Meter = Callable[[int], Awaitable[None]]

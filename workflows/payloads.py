@@ -1,6 +1,5 @@
 """How values cross Temporal: as JSON, labelled for the codec to store or to leave readable."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,11 +47,6 @@ def clear_payload(data: bytes) -> Payload:
 
 def pack(value: RunData) -> Payload:
     return json_payload(value.model_dump_json(exclude_defaults=True).encode(), value)
-
-
-@functools.lru_cache(maxsize=64)
-def unpack_plan(packed: bytes) -> Plan:
-    return Plan.model_validate_json(packed)
 
 
 def data_converter(blobs: BlobStore, keys: Keyring | None = None) -> DataConverter:

@@ -1,11 +1,13 @@
 """From a run's record to the rows that keep it, and back."""
 
-import functools
 import secrets
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
+
+from cachetools import cached
 
 from api.archive.announcing import ClosedRun
 from api.audit.canonical import canonical, digest
@@ -15,11 +17,10 @@ from api.audit.tables import EventRow
 from dagdefs.erasure import TraceValues, ending_in, skeleton_of, values_of, with_values
 from dagdefs.masking import masked
 from dagdefs.model import Model
-from dagdefs.plan import Plan
+from dagdefs.plan_cache import plan_cache, unpack_plan
 from dagdefs.record import RunRecord
 from dagdefs.trace import Answer, Failure, NodeData, Request, Signal, Trace
 from dagdefs.values import Json, load_model
-from workflows.payloads import unpack_plan
 
 Row = dict[str, Any]
 
@@ -152,7 +153,7 @@ def _as_json(model: Model) -> Json:
     return model.model_dump(exclude_defaults=True)
 
 
-@functools.lru_cache(maxsize=64)
+@cached(plan_cache(lambda stored: stored[0]), lock=threading.Lock())
 def _stored_plan(packed: bytes) -> tuple[bytes, str]:
-    data = canonical(Plan.model_validate_json(packed).model_dump(mode="json", exclude_unset=True))
+    data = canonical(unpack_plan(packed).model_dump(mode="json", exclude_unset=True))
     return data, digest(data)

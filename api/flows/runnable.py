@@ -1,8 +1,9 @@
 """Stored versions, ready to start. A version never changes, so each is loaded once."""
 
-from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from functools import partial
+
+from cachetools import LRUCache
 
 from api.errors import ApiError
 from api.flows import store
@@ -13,8 +14,7 @@ from dagdefs.input_schema import InputSchema
 from dagdefs.linking import link
 from dagdefs.nodes.contract import Adapters
 from dagdefs.plan import Pinned, Plan
-
-_CACHED = 256
+from dagdefs.plan_cache import plan_cache
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Runnables:
         self._database = database
         self._adapters = adapters
         self._current = CurrentVersions(database)
-        self._loaded: OrderedDict[tuple[str, int], Runnable] = OrderedDict()
+        self._loaded: LRUCache[tuple[str, int], Runnable] = plan_cache(lambda it: it.plan.packed)
 
     async def to_start(self, name: str, pinned: int | None) -> Runnable:
         """Refuses a flow that is retired or paused."""
@@ -65,10 +65,8 @@ class Runnables:
         return reached
 
     async def get(self, name: str, version: int) -> Runnable:
-        runnable = self._loaded.pop((name, version), None) or await self._load(name, version)
-        self._loaded[name, version] = runnable
-        if len(self._loaded) > _CACHED:
-            self._loaded.popitem(last=False)
+        if (runnable := self._loaded.get((name, version))) is None:
+            runnable = self._loaded[name, version] = await self._load(name, version)
         return runnable
 
     async def _load(self, name: str, version: int) -> Runnable:
