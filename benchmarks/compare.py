@@ -12,12 +12,10 @@ from dataclasses import dataclass
 import uvloop
 
 from benchmarks.flows import SHARED_WORK
-from benchmarks.load import call, load, session
+from benchmarks.load import CALLERS, call, load, session
 from benchmarks.stage import cpu_seconds, memory_mb, stage
 from benchmarks.tables import print_table, spread
 from tests.waiting import until
-
-CALLERS = 16
 
 
 @dataclass

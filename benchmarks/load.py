@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import aiohttp
 
 BODY = {"id": "c-1"}
+CALLERS = 16
 
 
 @dataclass

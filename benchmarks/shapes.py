@@ -1,13 +1,13 @@
-"""Flows of unusual shapes, one caller at a time: `python -m benchmarks.shapes`."""
+"""Flows of unusual shapes, most with one caller: `python -m benchmarks.shapes`."""
 
 import time
 
 import uvloop
 
 from benchmarks import flows
-from benchmarks.load import median_ms
+from benchmarks.load import CALLERS, load, median_ms, session
 from benchmarks.stage import memory_mb, stage
-from benchmarks.tables import print_table
+from benchmarks.tables import print_table, spread
 
 PATIENT = {"Prefer": "wait=900"}
 
@@ -29,6 +29,25 @@ async def small_flows(servers):
         events = await servers.history_events(await run(servers, "shape"))
         median = await median_ms(lambda: run(servers, "shape"), times)
         yield {"": label, "p50 ms": median, "events": events}
+
+
+async def near_the_ceiling(servers, rounds=5):
+    """No flow can outrun an empty one. The fan-out is the chain's reads in one local activity."""
+    shapes = {
+        "Empty": flows.empty(),
+        "Gateway": flows.gateway(),
+        "Fan-out of 10": flows.fan_out(10),
+        "Chain of 10": flows.chain(10),
+    }
+    rates = {label: [] for label in shapes}
+    async with session() as http:
+        for _ in range(rounds):
+            for label, definition in shapes.items():
+                await servers.api.publish(definition | {"mode": "express"})
+                sample = await load(http, f"{servers.api.url}/v1/flows/example/runs", CALLERS, 3)
+                rates[label].append(sample.runs / sample.seconds)
+                await servers.archive_catches_up()
+    return [{"": label, "runs/s": spread(values)} for label, values in rates.items()]
 
 
 async def large_flow(servers, label, definition):
@@ -66,6 +85,8 @@ async def main():
         print_table("For-each", [await for_each(servers, *size) for size in sizes])
     async with stage() as servers:
         print_table("Small flows", [row async for row in small_flows(servers)])
+        print_table(f"Express, with {CALLERS} callers", await near_the_ceiling(servers))
+    async with stage() as servers:
         rows = [
             await large_flow(servers, f"{label}, {mode}", make(calls) | {"mode": mode})
             for label, make in (("Fan-out", flows.fan_out), ("Chain", flows.chain))

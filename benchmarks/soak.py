@@ -9,12 +9,10 @@ from collections import defaultdict
 import uvloop
 
 from benchmarks import flows
-from benchmarks.load import BODY, load, session
+from benchmarks.load import BODY, CALLERS, load, session
 from benchmarks.stage import memory_mb, stage
 from benchmarks.tables import print_table
 from tests.waiting import until
-
-CALLERS = 16
 
 
 async def soak(servers, http, url, minutes):
