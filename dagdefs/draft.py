@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from dagdefs import limits
-from dagdefs.definition import Connection, FlowSettings
+from dagdefs.definition import Connection, Definition, FlowSettings
 from dagdefs.errors import InvalidDefinition, Problem, shorten
 from dagdefs.kinds.args import Kinds
 from dagdefs.nodes.contract import Node
@@ -80,7 +80,8 @@ class Draft:
         try:
             return model.model_validate(fields, context=self._args_by_adapter)
         except ValidationError as error:
-            self._add(problems_of(error, self._document, at, node_id))
+            known = Definition if model is FlowSettings else model
+            self._add(problems_of(error, self._document, at, node_id, known, self._args_by_adapter))
             return None
 
     def _add_node(self, fields: Json, at: Path) -> None:

@@ -1,14 +1,17 @@
 """Turns pydantic's errors into problems that say how to mend a file."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from dagdefs import limits
 from dagdefs.errors import Problem, shorten
+from dagdefs.fieldpath import follow
 from dagdefs.reading import Document, Path
+from dagdefs.values import Json
 
 _OWN_CODES = {"unresolved_reference"}
 _PHRASES = {
@@ -23,19 +26,59 @@ _PHRASES = {
 
 
 def problems_of(
-    error: ValidationError, document: Document, at: Path = (), node_id: str | None = None
+    error: ValidationError,
+    document: Document,
+    at: Path = (),
+    node_id: str | None = None,
+    model: type[BaseModel] | None = None,
+    args_by_adapter: Mapping[str, type[BaseModel]] | None = None,
 ) -> list[Problem]:
-    """`at` is where the validated value stands in the document. No message repeats a value."""
+    """`at` is where the validated value stands in the document. No message repeats a value.
+
+    With the `model` that refused it, an unknown field gets the nearest known name.
+    """
+
+    def hint(detail: ErrorDetails) -> str:
+        if model is None or detail["type"] != "extra_forbidden":
+            return ""
+        *above, name = detail["loc"]
+        written = follow(document.value, at)
+        return did_you_mean(str(name), _fields_at(model, above, written, args_by_adapter or {}))
+
     return [
         Problem(
             code=detail["type"] if detail["type"] in _OWN_CODES else "invalid_definition",
-            message=shorten(_sentence(detail, at, node_id)),
+            message=shorten(_sentence(detail, at, node_id) + hint(detail)),
             node_ids=() if node_id is None else (node_id,),
             line=document.line((*at, *detail["loc"])),
         )
         for detail in error.errors(include_url=False)[: limits.PROBLEMS]
         if not _is_knock_on(detail)
     ]
+
+
+def _fields_at(
+    model: type[BaseModel],
+    path: Iterable[str | int],
+    written: Json,
+    args_by_adapter: Mapping[str, type[BaseModel]],
+) -> dict[str, Any]:
+    """Their types, by name. A key that is no field is a place in a list or mapping of models."""
+    fields = _fields_in(model)
+    for key in path:
+        if key == "args" and key in fields:
+            fields = _fields_in(args_by_adapter.get(str(follow(written, ("adapter",)))))
+        elif key in fields:
+            fields = _fields_in(fields[key])
+        written = follow(written, (key,))
+    return fields
+
+
+def _fields_in(annotation: Any) -> dict[str, Any]:
+    """Those of the model that a type is, or holds."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return {it.alias or name: it.annotation for name, it in annotation.model_fields.items()}
+    return next(filter(None, map(_fields_in, get_args(annotation))), {})
 
 
 def _is_knock_on(detail: ErrorDetails) -> bool:

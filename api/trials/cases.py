@@ -188,4 +188,4 @@ def read_suite(source: bytes) -> Suite:
     try:
         return Suite(CaseFile.model_validate(document.value), document.line)
     except ValidationError as error:
-        raise InvalidDefinition(problems_of(error, document)) from None
+        raise InvalidDefinition(problems_of(error, document, model=CaseFile)) from None

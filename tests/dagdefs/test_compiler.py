@@ -123,6 +123,27 @@ def test_a_wrong_field_is_one_problem_that_names_it(fields, says):
     assert says in found.message
 
 
+@pytest.mark.parametrize(
+    ("definition", "meant"),
+    [
+        (flow("req -> n", n={"timeout": 5}), "timeout_ms"),
+        (flow("req -> n", n={"retry": {"attemps": 2}}), "attempts"),
+        (flow("req -> n", n={"args": {"header": {}}}), "headers"),
+        (flow("req -> n", n={"args": {"params": {}}}), None),
+        (
+            flow("req -> n", n={"fallback": [{"adapter": "Reports", "args": {"param": {}}}]}),
+            "params",
+        ),
+        (flow("req -> n", n=node("decision", **{"not": {"feild_path": "a"}})), "field_path"),
+        (flow("req -> n", settings={"conections": []}), "connections"),
+        (flow("req -> n") | {"connections": [{"form": "req", "to": "n"}]}, "from"),
+    ],
+)
+def test_an_unknown_field_gets_the_nearest_name_that_its_place_takes(definition, meant):
+    [message] = [it.message for it in problems(definition) if "not a known field" in it.message]
+    assert message.endswith(f"field. Did you mean `{meant}`?" if meant else "field.")
+
+
 def test_every_problem_is_reported_at_once_in_the_order_of_the_file():
     text = """\
         timeout_ms: soon

@@ -283,7 +283,8 @@ def test_coverage_counts_every_way_that_a_run_can_go():
         ("expect: {calls: {a: true}}", "a number of attempts"),
         ("expect: {nodes: {a: fine}}", "a status such as `ok`"),
         ("expect: {status: fine}", "'refused'"),
-        ("expects: {}", "not a known field"),
+        ("expects: {}", "not a known field. Did you mean `expect`?"),
+        ("mocks: {a: {result: 1, after: 5}}", "Did you mean `after_ms`?"),
     ],
 )
 def test_a_fault_in_a_test_file_is_told_with_its_line(case, words):
