@@ -60,7 +60,7 @@ class FlowSettings(Model):
     input_schema: Omittable[dict[str, Json]] = None
     """A JSON Schema for the request's body. A mismatch starts no run."""
     output_schema: Omittable[dict[str, Json]] = None
-    """A JSON Schema for the body of a 2xx response, which callers get in the flow's OpenAPI."""
+    """A JSON Schema for the body of a 2xx response, for the flow's OpenAPI and its tests."""
     timeout_ms: Omittable[Duration] = None
     """For the whole run."""
     dispatch: Dispatch = Dispatch.LAYERS

@@ -70,9 +70,9 @@ class Graph:
         self.parallel_calls = plan.batch.concurrency if plan.batch else limits.PARALLEL_CALLS
         key = plan.definition.business_key
         self.business_key = None if key is None else Text(key)
+        self.has_race = any(vertex.is_race for vertex in self.vertices)
         # A barrier would rig a race.
-        has_race = any(vertex.is_race for vertex in self.vertices)
-        self.waits_for_layers = plan.definition.dispatch is Dispatch.LAYERS and not has_race
+        self.waits_for_layers = plan.definition.dispatch is Dispatch.LAYERS and not self.has_race
         self._link()
         self._note_references(ids_by_slot_name(nodes))
         self._number_branches()

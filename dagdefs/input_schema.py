@@ -1,5 +1,6 @@
-"""A flow's `input_schema`, which is checked before any run starts."""
+"""The JSON Schemas in a flow: for its request, its answer and the payloads of its signals."""
 
+import functools
 from collections.abc import Iterator
 from itertools import islice
 from typing import NoReturn
@@ -34,14 +35,17 @@ class InputSchema:
             raise ValueError(f"at `{place}`, {fault}" if place else fault) from None
 
     def check(self, body: Json) -> None:
+        if mismatch := self.mismatch(body):
+            raise FlowError("invalid_input", f"The request does not fit: {mismatch}.")
+
+    def mismatch(self, body: Json) -> str | None:
         if self._validator.is_valid(body):
-            return
-        mismatches = "; ".join(
+            return None
+        told = "; ".join(
             f"at `{'.'.join(map(str, ['body', *error.instance_path]))}`, {error.message}"
             for error in self._mismatches(body)
         )
-        told = mismatches or "it breaks `input_schema`, and is too large to say where"
-        raise FlowError("invalid_input", f"The request does not fit: {told}.")
+        return told or "it is too large to say where it breaks the schema"
 
     def _mismatches(self, body: Json) -> Iterator[jsonschema_rs.ValidationError]:
         """To list any, or to explain a choice, the validator builds all, at a kilobyte each."""
@@ -52,3 +56,13 @@ class InputSchema:
                 self._validator.validate(body)
             except jsonschema_rs.ValidationError as first:
                 yield first
+
+
+def schema_of(written: dict[str, Json] | None) -> InputSchema | None:
+    """Those that were last used are kept."""
+    return None if written is None else _parsed(dump_json(written))
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(written: bytes) -> InputSchema:
+    return InputSchema(parse_json(written))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from api.trials import contract
 from api.trials.cases import Case, Expectation, ExpectedResponse, Suite
 from api.trials.differences import differences
 from api.trials.mocks import Mocks
@@ -14,7 +15,7 @@ from api.trials.wildcards import standing_for
 from dagdefs.errors import FlowError, Problem, shorten
 from dagdefs.fieldpath import MISSING
 from dagdefs.graph import Graph
-from dagdefs.input_schema import InputSchema
+from dagdefs.input_schema import schema_of
 from dagdefs.outcomes import Undoing
 from dagdefs.reading import Path
 from dagdefs.trace import Answer, Ending
@@ -49,7 +50,7 @@ def check_case(graph: Graph, suite: Suite, index: int) -> Checked:
     misnamed += problems("unknown_node", _misnamed_in(graph, case), at)
     if misnamed:
         return Checked(case, misnamed, None)
-    if (refusal := _refusal(graph, case)) is not None:
+    if refusal := contract.refusal(schema_of(graph.plan.definition.input_schema), case.request):
         faults = _refused(case.expect, refusal)
         return Checked(case, problems("mismatch", faults, at), None)
     world = Mocks([case.mocks, suite.file.mocks], case.signals)
@@ -77,18 +78,9 @@ def _misnamed(graph: Graph, field: str, by_name: dict[str, Json]) -> Iterator[Fa
             yield (field, name), fault
 
 
-def _refusal(graph: Graph, case: Case) -> FlowError | None:
-    try:
-        if (schema := graph.plan.definition.input_schema) is not None:
-            InputSchema(schema).check(case.request.body)
-    except FlowError as error:
-        return error
-    return None
-
-
-def _refused(expect: Expectation, refusal: FlowError) -> Iterator[Fault]:
+def _refused(expect: Expectation, refusal: str) -> Iterator[Fault]:
     if expect.status != REFUSED:
-        yield ("request",), f"No run started. {refusal.message}"
+        yield ("request",), f"No run started. {refusal}"
     elif others := expect.model_fields_set - {"status"}:
         yield ("expect", min(others)), f"No run started, so there is no `{min(others)}` to check."
 
@@ -107,6 +99,9 @@ class _Comparison:
         for part in (self._status, self._path, self._calls, self._response, self._the_rest):
             for path, message in part():
                 yield ("expect", *path), message
+        schema = schema_of(self._simulation.root.graph.plan.definition.output_schema)
+        if breach := contract.breach(schema, self._ending):
+            yield (), f"The answer breaks `output_schema`: {breach}."
 
     def _signals(self) -> Iterator[Fault]:
         for position, signal in enumerate(self._case.signals):

@@ -4,8 +4,7 @@ from api.trials.differences import are_same
 from api.trials.names import outermost
 from dagdefs.erasure import is_templated
 from dagdefs.graph import Graph
-from dagdefs.input_schema import InputSchema
-from dagdefs.nodes.contract import Join
+from dagdefs.input_schema import schema_of
 from dagdefs.plan import Plan
 from dagdefs.predicates import Predicate, Subject
 from dagdefs.scope import references_in
@@ -21,9 +20,14 @@ class Edits:
         self.before = before
         old, new = before.plan.definition, draft.plan.definition
         self._fields = _changed_fields(before.plan, draft.plan)
-        schema = None if are_same(old.input_schema, new.input_schema) else new.input_schema
-        self.input_schema = None if schema is None else InputSchema(schema)
+        is_same_input = are_same(old.input_schema, new.input_schema)
+        self.input_schema = None if is_same_input else schema_of(new.input_schema)
         """Set if it is new. The run has passed the old one."""
+        self.output_schema = schema_of(new.output_schema)
+        """No run was checked against it, even if it is not new."""
+        self.has_new_output_schema = bool(self.output_schema) and not are_same(
+            old.output_schema, new.output_schema
+        )
         self.unkept_headers = {
             vertex.id: name
             for vertex in draft.vertices
@@ -85,7 +89,5 @@ def _digests(plan: Plan) -> dict[str, str]:
 
 
 def _depends_on_time(graph: Graph) -> bool:
-    nodes = (vertex.node for vertex in graph.vertices)
-    if graph.plan.has_sub_runs:
-        return True
-    return any(it.join is Join.FIRST or it.waits == "timer" for it in nodes)
+    has_timer = any(vertex.node.waits == "timer" for vertex in graph.vertices)
+    return has_timer or graph.has_race or graph.plan.has_sub_runs

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from api.trials.verdicts import ChangeKind, Verdict
+from api.trials.changes import ChangeKind, Verdict
 from dagdefs.model import Model, Omittable
 
 

@@ -45,7 +45,6 @@ class Reads:
         for vertex in reversed(graph.vertices):
             if vertex.is_race or vertex in self._above_races:
                 self._above_races.update(edge.source for edge in vertex.inputs)
-        self.has_race = bool(self._above_races)
 
     def note_output(self, vertex: Vertex, runs: Runs) -> None:
         self._outputs[vertex] = runs

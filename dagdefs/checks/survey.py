@@ -133,7 +133,7 @@ class Survey:
         return fired
 
     def _variables(self, vertex: Vertex, count: int) -> list[Runs]:
-        question = traits.question_of(vertex.node, reads_results=not self.reads.has_race)
+        question = traits.question_of(vertex.node, reads_results=not self.graph.has_race)
         if question is None:
             return [self.sets.variable() for _ in range(count)]
         if question not in self._questions:

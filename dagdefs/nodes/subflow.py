@@ -1,20 +1,19 @@
 """Runs another stored flow."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Annotated
 
 from pydantic import Field
 
 from dagdefs.definition import FlowName
 from dagdefs.errors import FlowError
-from dagdefs.input_schema import InputSchema
+from dagdefs.input_schema import schema_of
 from dagdefs.nodes.contract import Node, Result, Steps, SubRun
 from dagdefs.plan import Plan
 from dagdefs.scope import Scope
 from dagdefs.templates import Template
 from dagdefs.trace import Failure, Request
-from dagdefs.values import Json, dump_json, parse_json
+from dagdefs.values import Json
 
 Callee = Annotated[FlowName, Field(json_schema_extra={"x-widget": "flow"})]
 
@@ -47,8 +46,8 @@ def call_flow(scope: Scope, node_id: str, flow: str, body: Json) -> Steps:
     """What the other flow would have to undo becomes this node's to undo."""
     assert scope.plan
     callee = scope.plan.subflow(flow)
-    if (schema := callee.plan.definition.input_schema) is not None:
-        _schema(dump_json(schema)).check(body)
+    if schema := schema_of(callee.plan.definition.input_schema):
+        schema.check(body)
     reply = yield SubRun(node_id, callee.plan, Request(body=body), callee.version)
     assert reply.handover
     if callee.plan.has_sub_runs:
@@ -66,8 +65,3 @@ def call_flow(scope: Scope, node_id: str, flow: str, body: Json) -> Steps:
 def quotable(failure: Failure, of: Plan) -> str:
     """A sub-run's message may hold what only its own trace knows to mask."""
     return "" if of.is_sensitive else failure.message
-
-
-@lru_cache(maxsize=64)
-def _schema(written: bytes) -> InputSchema:
-    return InputSchema(parse_json(written))

@@ -1,14 +1,13 @@
 """Waits for something from outside the run."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from dagdefs.definition import Duration
 from dagdefs.errors import FlowError, shorten
-from dagdefs.input_schema import InputSchema
+from dagdefs.input_schema import schema_of
 from dagdefs.nodes.contract import OUT, Node, PortType, Result, Sleep, Steps
 from dagdefs.scope import Scope
 from dagdefs.templates import Text
@@ -46,14 +45,10 @@ class WaitSignal(Node):
     @model_validator(mode="after")
     def _has_a_valid_schema(self) -> Self:
         try:
-            _ = self._schema
+            schema_of(self.payload_schema)
         except ValueError as error:
             raise ValueError(f"has a `payload_schema` that is not valid: {error}") from None
         return self
-
-    @cached_property
-    def _schema(self) -> InputSchema | None:
-        return None if self.payload_schema is None else InputSchema(self.payload_schema)
 
     def key(self) -> str:
         return self.name or self.id
@@ -68,8 +63,8 @@ class WaitSignal(Node):
         has_verdict = isinstance(payload, dict) and isinstance(payload.get(APPROVED), bool)
         if self.approval and not has_verdict:
             raise FlowError("invalid_input", "An approval needs `approved`, as true or false.")
-        if self._schema:
-            self._schema.check(payload)
+        if schema := schema_of(self.payload_schema):
+            schema.check(payload)
 
     def run(self, scope: Scope) -> Steps:
         scope.notes.message = shorten(self.message.render(scope)) if self.message else None

@@ -1,10 +1,16 @@
 """Runs cases in memory, and back-tests through the API."""
 
 import json
+from datetime import UTC, datetime
 
+from api.archive.packing import pack
+from api.audit.tables import EventRow
 from api.trials.cases import read_suite
 from api.trials.checking import check_case
 from api.trials.mocks import absent_flow
+from api.trials.past_runs import Stored, past_run
+from api.trials.tracing import record_of
+from api.trials.verdicts import Judge
 from dagdefs.linking import link
 from dagdefs.plan import Pinned
 from tests.dagdefs.driving import BUILT_IN, compiled
@@ -27,6 +33,18 @@ def checked(definition, flows=None, **case):
 
 def faults(definition, flows=None, **case):
     return [fault.message for fault in checked(definition, flows, **case).faults]
+
+
+def archived(definition, **case):
+    """The run of a case, as a back-test would get it from the archive."""
+    ran = checked(definition, **case)
+    entry = pack(record_of(ran.simulation, "test", ran.case.request, datetime.now(UTC)))
+    parts = {part["name"]: part["data"] for part in entry.parts}
+    return past_run(Stored(EventRow(**entry.event), entry.plan, parts), fetch=None)
+
+
+def judged(draft, run, may_use_sensitive=True):
+    return Judge(linked(draft), may_use_sensitive).verdict(run)
 
 
 async def reports(client, draft, name="example", **query):
