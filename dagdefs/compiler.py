@@ -6,7 +6,8 @@ from dagdefs import limits, topology
 from dagdefs.definition import Definition, FlowSettings, Mode
 from dagdefs.draft import Draft, NodeTypes
 from dagdefs.errors import InvalidDefinition
-from dagdefs.input_schema import InputSchema
+from dagdefs.input_schema import schema_of
+from dagdefs.jobs import can_be_undone
 from dagdefs.kinds.args import Kinds
 from dagdefs.nodes.contract import Adapters, Join
 from dagdefs.plan import Plan
@@ -29,6 +30,7 @@ def compile_flow(
     _check_settings(draft, name)
     _check_keys(draft)
     _check_waits(draft)
+    _check_room_to_undo(draft)
     _check_recursion(draft, name or draft.settings.name)
     if adapters is not None:
         _check_adapters(draft, adapters)
@@ -86,8 +88,7 @@ def _check_settings(draft: Draft, name: str | None) -> None:
         draft.report("invalid_definition", message, ("name",))
     for field in ("input_schema", "output_schema"):
         try:
-            if (schema := getattr(settings, field)) is not None:
-                InputSchema(schema)
+            schema_of(getattr(settings, field))
         except ValueError as error:
             message = f"`{field}` is not a valid JSON Schema: {error}."
             draft.report("invalid_definition", message, (field,))
@@ -115,6 +116,20 @@ def _check_waits(draft: Draft) -> None:
                 f"`mode: express` cannot time `{node.id}`, a {node.type}: use `mode: standard`."
             )
             draft.report("invalid_definition", message, at, node.id)
+
+
+def _check_room_to_undo(draft: Draft) -> None:
+    """What a list or a called flow leaves to undo is known only to the run, which stops in time."""
+    calls = [node for _, node in draft.sound_nodes() if node.waits is not None]
+    undone = sum(can_be_undone(it.model_dump(mode="json")) for it in calls if it.has_sub_runs())
+    events = len(calls) * limits.CALL_EVENTS + undone * limits.UNDO_EVENTS
+    if undone and events > limits.HISTORY_EVENTS:
+        message = (
+            f"To make {len(calls)} calls and undo {undone} of them takes about {events} events, "
+            f"over the limit of {limits.HISTORY_EVENTS} in a run's history. "
+            "Use `flow.foreach`, or move some into a flow that this one calls."
+        )
+        draft.report("invalid_definition", message, ("nodes",))
 
 
 def _check_recursion(draft: Draft, name: str | None) -> None:

@@ -1,6 +1,7 @@
 """What one run has gathered so far, and what that adds up to when it ends."""
 
 import contextlib
+import math
 
 from dagdefs import limits
 from dagdefs.errors import FlowError
@@ -22,6 +23,8 @@ class Ledger:
         self.signals = {it.name: it for it in resumption.signals} if resumption else {}
         self.owed: list[tuple[Node, Debts]] = []
         """In the order in which the nodes settled."""
+        self.undo_batches = 0
+        """How many sub-runs it would take to undo those."""
         self._unheard = dict(resumption.owing) if resumption else {}
         self._graph = graph
         self._adapters = graph.plan.adapters
@@ -78,6 +81,7 @@ class Ledger:
             notes.has_doubt |= vertex.id in self._unheard.values()
         if debts := notes.owed():
             self.owed.append((vertex.node, debts))
+            self.undo_batches += math.ceil(len(debts.jobs) / limits.BATCH_ITEMS)
         return debts
 
     def note_uncaught(self, failure: Failure) -> None:

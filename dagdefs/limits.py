@@ -7,7 +7,7 @@ DEFINITION_BYTES = 8 * MIB
 DEFINITION_VALUES = 1_000_000  # Counted after YAML aliases are expanded.
 NODES = 10_000
 CONNECTIONS = 50_000
-CALLS = 5_000  # A call costs about seven history events, and Temporal allows 51 200.
+CALLS = 5_000  # Their events must fit in a history, and Temporal allows 51 200.
 SIGNALS = 2_000  # Each is a Temporal update, and a run takes no more of those.
 ATTEMPTS = 20
 FALLBACKS = 10
@@ -34,6 +34,8 @@ NUMBER_DIGITS = 4_000
 PARALLEL_CALLS = 500  # Temporal fails a task at 2 000 pending activities.
 LOST_WORKERS = 5
 HISTORY_EVENTS = 46_000
+CALL_EVENTS = 7
+UNDO_EVENTS = 11  # For each node that is undone, or each batch of its items.
 HISTORY_BYTES = 40 * MIB
 
 CALL_TIMEOUT_MS = 24 * 3_600_000

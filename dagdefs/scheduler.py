@@ -118,6 +118,14 @@ class Scheduler:
             for vertex in list(self._running):
                 self._interrupt(vertex, error.code if error else status)
 
+    def events_to_undo(self) -> int:
+        """The room that its history must keep, in case it fails once its calls have ended."""
+        if not self._graph.plan.has_sub_runs:
+            return 0
+        running = (it.scope.notes for it in self._running.values() if it.vertex.node.has_sub_runs())
+        coming = sum(len(notes.debts) // limits.BATCH_ITEMS + 1 for notes in running)
+        return (self.ledger.undo_batches + coming) * limits.UNDO_EVENTS
+
     def ending(self) -> Ending | None:
         has_ended = not (self._unsettled or self._events) and self._unwinding.is_over()
         return self.ledger.ending() if has_ended else None

@@ -22,7 +22,7 @@ from tests.dagdefs.driving import (
     through,
 )
 from tests.dagdefs.hostile import ATTEMPTS
-from tests.flows import flow, node, post, transform
+from tests.flows import flow, node, post, transform, undone
 from workflows.messages import JournalPage, RunInput, RunResult
 
 
@@ -58,6 +58,12 @@ def test_a_count_is_met_at_its_limit_and_refused_past_it(name, monkeypatch):
     monkeypatch.setattr(limits, name, 40)
     assert compiled(COUNTED[name](40))
     assert "over the limit of 40" in problem(COUNTED[name](41)).message
+
+
+def test_a_flow_that_could_not_be_undone_within_a_history_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_EVENTS", 180)
+    assert compiled(fan_out(10, **undone("/undo")))
+    assert "undo 11 of them" in problem(fan_out(11, **undone("/undo"))).message
 
 
 def test_a_chain_far_longer_than_python_s_stack_runs():

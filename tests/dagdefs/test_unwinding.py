@@ -120,3 +120,11 @@ def test_a_sub_flow_that_fails_undoes_itself_once_and_before_its_parent():
     run = drive(definition, flows={"order": ORDER}, ship=fails(), **{"undo:hold": LOST})
     assert paths(run)[-4:] == ["/ship", "/refund", "/release", "/undo-a"]
     assert run.compensations == {"n": "unknown", "a": "ok"}
+
+
+def test_room_is_kept_for_each_batch_that_is_owed_or_in_flight(monkeypatch):
+    monkeypatch.setattr(limits, "BATCH_ITEMS", 10)
+    items = each(undone("/y"), items=[0] * 25)
+    run = start(flow("req -> a -> n -> b", a=undone("/x"), n=items))
+    room = [run.until(ms).scheduler.events_to_undo() for ms in (0, 10, 20, 30, 40)]
+    assert room == [batches * limits.UNDO_EVENTS for batches in (1, 2, 3, 4, 4)]
