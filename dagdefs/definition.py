@@ -13,6 +13,9 @@ from dagdefs.values import Json
 FlowName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=100)]
 Duration = Annotated[int, Field(ge=1, le=limits.DURATION_MS), NOT_BOOLEAN]
 
+COSMETIC = frozenset({"label", "position", "yes_label", "no_label"})
+"""The fields of a node that change nothing in a run."""
+
 
 class Dispatch(StrEnum):
     LAYERS = "layers"

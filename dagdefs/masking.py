@@ -5,7 +5,6 @@ node, everything that might be sensitive is masked.
 """
 
 import functools
-from collections import defaultdict
 from dataclasses import replace
 
 from dagdefs.calls import Call
@@ -21,18 +20,15 @@ from dagdefs.taint import (
     MASKED,
     WHOLE,
     Taint,
+    Taints,
     at,
     below,
-    header_in_lower_case,
     keyed,
     mask,
     mask_members,
-    of_template,
-    sensitive_paths,
     union,
 )
 from dagdefs.trace import Answer, Echo, NodeData, NodeStatus, NodeTrace, Request
-from dagdefs.values import Json
 
 _BUILT_IN = {node.type_name for node in BUILT_IN_NODES}
 _OUTPUT_TEMPLATE = {"transform": "value", "template.string": "template", "response": "body"}
@@ -48,56 +44,34 @@ def masked(record: RunRecord) -> RunRecord:
     return record
 
 
-class _Taints:
-    """Of a run's request and of each node's output. Nodes must be added in order."""
+class _RunTaints(Taints):
+    """By the way that one run went. Nodes must be added in order."""
 
     def __init__(self, record: RunRecord) -> None:
-        self._record = record
-        self.written = {node["id"]: node for node in record.plan.definition.nodes}
+        super().__init__(record.plan)
+        self._data = record.data
         self._keys = {name: self._key(node) for name, node in self.written.items()}
         self._slots = {key: name for name, key in self._keys.items()}
-        self._deps: dict[str, list[str]] = defaultdict(list)
-        for wire in record.plan.definition.connections:
-            self._deps[wire.target] += [wire.source] if wire.use_result else []
-        self._inputs: dict[str, Taint] = {}
-        self.outputs: dict[str, Taint] = defaultdict(lambda: CLEAN)
-        self.request = CLEAN
-        self._declare()
+        self._joined: dict[str, Taint] = {}
+        for node_id, data in reversed(record.data.items()):
+            if data.echo and (taint := self.outputs[node_id]):
+                self._pass_up(node_id, data, taint)
 
-    def read(self, node_id: str, path: FieldPath) -> Taint:
-        """That of what one of a node's templates reads."""
-        match header_in_lower_case(path):
-            case ("request", *rest):
-                return below(self.request, rest)
-            case ("nodes", str(name), *rest):
-                return below(self.outputs[name], rest)
-            case ("input", *rest):
-                return below(self.input(node_id), rest)
-            case ("deps", *rest):
-                return below(self.deps(node_id), rest)
-        return WHOLE
-
-    def of(self, node_id: str, written: Json) -> Taint:
-        return of_template(written, functools.partial(self.read, node_id))
-
-    def input(self, node_id: str) -> Taint:
-        if node_id not in self._inputs:
-            sources = list(self.sources(node_id).values())
-            if node_id in self._record.plan.layers[0]:
-                self._inputs[node_id] = below(self.request, ["body"])
-            else:
-                is_sole = len(sources) == 1
-                self._inputs[node_id] = self.outputs[sources[0]] if is_sole else self.keyed(node_id)
-        return self._inputs[node_id]
-
-    def sources(self, node_id: str) -> dict[str, str]:
-        return self._record.data.get(node_id, NodeData()).inputs
+    def joined(self, node_id: str) -> Taint:
+        if node_id not in self._joined:
+            sources = list(self._sources(node_id).values())
+            is_sole = len(sources) == 1
+            self._joined[node_id] = self.outputs[sources[0]] if is_sole else self.keyed(node_id)
+        return self._joined[node_id]
 
     def keyed(self, node_id: str) -> Taint:
-        return keyed((key, self.outputs[name]) for key, name in self.sources(node_id).items())
+        return keyed((key, self.outputs[name]) for key, name in self._sources(node_id).items())
 
     def deps(self, node_id: str) -> Taint:
-        return keyed((self._keys[name], self.outputs[name]) for name in self._deps[node_id])
+        return keyed((self._keys[it], self.outputs[it]) for it in self.sources_of_deps[node_id])
+
+    def local(self, node_id: str, path: FieldPath) -> Taint:
+        return WHOLE
 
     def found(self, node_id: str, evidence: Evidence) -> Taint:
         path = parse_field_path(evidence["field_path"])
@@ -111,20 +85,12 @@ class _Taints:
         name = evidence["data_source"].removeprefix(SLOT_SOURCE)
         return below(self.outputs[self._slots.get(name, name)], path)
 
-    def _declare(self) -> None:
-        """What a node merely passed on is sensitive where it came from, too."""
-        for path in sensitive_paths(self._record.plan):
-            match path:
-                case ("nodes", str(name), *rest):
-                    self.outputs[name] |= at(tuple(rest))
-                case (_, *rest):
-                    self.request |= at(tuple(rest))
-        for node_id, data in reversed(self._record.data.items()):
-            if data.echo and (taint := self.outputs[node_id]):
-                self._pass_up(node_id, data, taint)
+    def _sources(self, node_id: str) -> dict[str, str]:
+        return self._data[node_id].inputs if node_id in self._data else {}
 
     def _pass_up(self, node_id: str, data: NodeData, taint: Taint) -> None:
-        if node_id in self._record.plan.layers[0]:
+        """What a node merely passed on is sensitive where it came from, too."""
+        if node_id == self.entry:
             self.request |= keyed([("body", taint)])
         is_sole = data.echo is Echo.INPUT and len(data.inputs) == 1
         for key, source in data.inputs.items():
@@ -139,7 +105,7 @@ class _Taints:
 class _Masking:
     def __init__(self, record: RunRecord) -> None:
         self._whole = record
-        self._taints = taints = _Taints(record)
+        self._taints = taints = _RunTaints(record)
         self._copies = Copies()
         self._hidden_messages: set[str] = set()
         self._data: dict[str, NodeData] = {}

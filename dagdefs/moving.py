@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from dagdefs.definition import COSMETIC
 from dagdefs.errors import CannotResume
 from dagdefs.model import Model
 from dagdefs.nodes.wait import WaitSignal
@@ -10,9 +11,8 @@ from dagdefs.taint import sensitive_paths
 from dagdefs.trace import Signal
 from dagdefs.values import dump_json
 
-_COSMETIC = ("label", "position")
 # Of a node that is part of the way through its sub-runs. The rest decides what those were sent.
-_MENDABLE = (*_COSMETIC, "call", "concurrency", "tolerate")
+_MENDABLE = COSMETIC | {"call", "concurrency", "tolerate"}
 
 
 def check_move(source: Plan, target: Plan, fixed: set[str], midway: Collection[str]) -> None:
@@ -58,7 +58,7 @@ def _essentials(
     """Each node's fields and incoming connections. As JSON, because in Python `1 == True`."""
     essentials: dict[str, tuple[dict[str, bytes], list[Model]]] = {}
     for node in plan.definition.nodes:
-        free = _MENDABLE if node["id"] in midway else _COSMETIC
+        free = _MENDABLE if node["id"] in midway else COSMETIC
         essentials[node["id"]] = {key: dump_json(node[key]) for key in node.keys() - free}, []
     for wire in plan.definition.connections:
         essentials[wire.target][1].append(wire)

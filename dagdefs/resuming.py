@@ -30,13 +30,11 @@ from dagdefs.nodes.routers import Race
 from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
 from dagdefs.resumption import Resumption, Reused
-from dagdefs.trace import NodeStatus, Parent, RunStatus
+from dagdefs.trace import FINISHED, NodeStatus, Parent, RunStatus
 from dagdefs.values import Json, dump_json, parse_json
 
 RESUMABLE = (RunStatus.FAILED, RunStatus.TIMED_OUT, RunStatus.CANCELLED, RunStatus.TERMINATED)
 ERASED = ("erased", "The run has been erased, so nothing is left to resume.")
-
-_FINISHED = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
 
 
 class Settlement(Model):
@@ -64,7 +62,7 @@ class Settlement(Model):
 
 def unfinished_sub_runs(record: RunRecord) -> list[str]:
     """The request ids of those whose records `resumption_of` may need."""
-    unfinished = (node for node in record.trace.nodes if node.status not in _FINISHED)
+    unfinished = (node for node in record.trace.nodes if node.status not in FINISHED)
     return [*record.earlier_sub_runs, *(it for node in unfinished for it in node.sub_runs or ())]
 
 
@@ -104,7 +102,7 @@ class _Stopped:
         for wire in record.plan.definition.connections:
             self._above[wire.target].append(wire.source)
         for name, node in self._nodes.items():
-            if node.type == Race.type_name and node.status in _FINISHED:
+            if node.type == Race.type_name and node.status in FINISHED:
                 self._above[name] = list(record.data[name].inputs.values())
         found = (sub_runs[it] for it in unfinished_sub_runs(record) if it in sub_runs)
         latest = {_parent(it).key: it for it in found}
@@ -155,7 +153,7 @@ class _Stopped:
     def _may_owe(self) -> bool:
         return bool(self._owing()) or any(
             (data.debts and data.debts.jobs)
-            or (name in self._undoable and self._nodes[name].status in _FINISHED)
+            or (name in self._undoable and self._nodes[name].status in FINISHED)
             for name, data in self._record.data.items()
         )
 
@@ -197,10 +195,10 @@ class _Stopped:
     def _is_final(self, name: str) -> bool:
         """A response is built anew, since a run that failed keeps no answer."""
         node = self._nodes[name]
-        return node.status in (*_FINISHED, NodeStatus.ERROR) and node.type != Response.type_name
+        return node.status in (*FINISHED, NodeStatus.ERROR) and node.type != Response.type_name
 
     def _is_over(self, name: str) -> bool:
-        return self._nodes[name].status in _FINISHED or self._is_replayed(name)
+        return self._nodes[name].status in FINISHED or self._is_replayed(name)
 
     def _is_replayed(self, name: str) -> bool:
         node = self._nodes[name]
@@ -210,15 +208,15 @@ class _Stopped:
         if settled := self._settlements.get(name):
             return settled.outcome == "happened"
         node = self._nodes[name]
-        if node.sub_runs or (node.answered_by and node.status in _FINISHED):
+        if node.sub_runs or (node.answered_by and node.status in FINISHED):
             return True
-        is_final = node.status in _FINISHED or node.reused
+        is_final = node.status in FINISHED or node.reused
         return bool(self._record.data[name].calls) if is_final else self._may_have_written(name)
 
     def _may_have_written(self, name: str) -> bool:
         """Without finishing. A safe write may have acted before its fallback was refused."""
         data = self._record.data[name]
-        if self._nodes[name].status in _FINISHED:
+        if self._nodes[name].status in FINISHED:
             return False
         if self._has_unlisted_call(name):
             return True
@@ -246,7 +244,7 @@ class _Stopped:
 
     def _as_recorded(self, name: str) -> Reused:
         node, data = self._nodes[name], self._record.data[name]
-        was_answered = data.calls and node.status in _FINISHED and data.delivery is None
+        was_answered = data.calls and node.status in FINISHED and data.delivery is None
         return Reused(
             node_id=name,
             status=node.status,

@@ -5,6 +5,8 @@ A taint is a set of paths of keys. Lists are transparent: a path applies to each
 
 import functools
 import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from dagdefs.expressions import Expression
@@ -79,6 +81,56 @@ def _parts(text: str) -> tuple[str | Expression, ...]:
         return Text(text).parts
     except ValueError:  # A field that takes no template may have braces of its own.
         return ()
+
+
+class Taints(ABC):
+    """Of a flow's request and of each node's output. They start as what the flow declares."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.written = {node["id"]: node for node in plan.definition.nodes}
+        self.entry = plan.layers[0][0]
+        self.request = CLEAN
+        self.outputs: dict[str, Taint] = defaultdict(frozenset)
+        self.sources_of_deps: dict[str, list[str]] = defaultdict(list)
+        for wire in plan.definition.connections:
+            if wire.use_result:
+                self.sources_of_deps[wire.target].append(wire.source)
+        for path in sensitive_paths(plan):
+            match path:
+                case ("nodes", str(name), *rest):
+                    self.outputs[name] |= at(tuple(rest))
+                case (_, *rest):
+                    self.request |= at(tuple(rest))
+
+    def of(self, node_id: str, written: Json) -> Taint:
+        """That of what one of the node's templates gives."""
+        return of_template(written, functools.partial(self.read, node_id))
+
+    def read(self, node_id: str, path: FieldPath) -> Taint:
+        match header_in_lower_case(path):
+            case ("request", *rest):
+                return below(self.request, rest)
+            case ("nodes", str(name), *rest):
+                return below(self.outputs[name], rest)
+            case ("input", *rest):
+                return below(self.input(node_id), rest)
+            case ("deps", *rest):
+                return below(self.deps(node_id), rest)
+        return self.local(node_id, path)
+
+    def input(self, node_id: str) -> Taint:
+        return below(self.request, ["body"]) if node_id == self.entry else self.joined(node_id)
+
+    @abstractmethod
+    def joined(self, node_id: str) -> Taint:
+        """That of the `input` that its connections give it."""
+
+    @abstractmethod
+    def deps(self, node_id: str) -> Taint: ...
+
+    @abstractmethod
+    def local(self, node_id: str, path: FieldPath) -> Taint:
+        """For a path that starts from a name such as `item`."""
 
 
 def mask(value: Json, taint: Taint) -> Json:

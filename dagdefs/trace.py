@@ -33,6 +33,10 @@ class NodeStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+FINISHED = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
+"""The statuses of a node that gave an output."""
+
+
 class SkipReason(StrEnum):
     BRANCH_NOT_TAKEN = "branch_not_taken"
     FILTERED = "filtered"

@@ -47,7 +47,8 @@ class Unwinding:
     def handover(self) -> Handover:
         if self._steps is None:
             return self._ledger.handover()
-        return Handover(ending=self._ledger.ending(), debts=Debts(has_doubt=not self._is_complete))
+        ending = self._ledger.ending()
+        return Handover(ending=ending) if self._is_complete else Handover.in_doubt(ending)
 
     def _begin_if_due(self) -> None:
         """A batch leaves that to its parent, which may yet catch the failure."""

@@ -8,10 +8,9 @@ from api.trials import contract
 from api.trials.cases import Case, Expectation, ExpectedResponse, Suite
 from api.trials.differences import differences
 from api.trials.mocks import Mocks
-from api.trials.names import fault_in
+from api.trials.names import fault_in, standing_for
 from api.trials.simulation import Simulation
 from api.trials.ways import way_taken
-from api.trials.wildcards import standing_for
 from dagdefs.errors import FlowError, Problem, shorten
 from dagdefs.fieldpath import MISSING
 from dagdefs.graph import Graph

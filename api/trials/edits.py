@@ -2,6 +2,7 @@
 
 from api.trials.differences import are_same
 from api.trials.names import outermost
+from dagdefs.definition import COSMETIC
 from dagdefs.erasure import is_templated
 from dagdefs.graph import Graph
 from dagdefs.input_schema import schema_of
@@ -10,7 +11,6 @@ from dagdefs.predicates import Predicate, Subject
 from dagdefs.scope import references_in
 from dagdefs.values import Json
 
-_COSMETIC = {"label", "position", "yes_label", "no_label"}
 _OF_PREDICATES = {it.alias or name for name, it in Predicate.model_fields.items()} | {"cases"}
 _OF_TIMING = {"timeout_ms", "retry", "ms"}
 
@@ -77,7 +77,7 @@ def _changed_fields(before: Plan, draft: Plan) -> dict[str, set[str]]:
     changed = {}
     for node in draft.definition.nodes:
         was = old.get(node["id"], {})
-        names = (node.keys() | was.keys()) - _COSMETIC
+        names = (node.keys() | was.keys()) - COSMETIC
         changed[node["id"]] = {
             it for it in names if it not in node or it not in was or not are_same(node[it], was[it])
         }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from api.trials.cases import CaseSignal, Mock, Script
 from api.trials.failures import usual_failure
-from api.trials.wildcards import standing_for
+from api.trials.names import standing_for
 from api.trials.world import Later, Unknown, timed_out
 from dagdefs.calls import Call, CallFailure
 from dagdefs.errors import FlowError

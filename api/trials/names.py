@@ -7,6 +7,7 @@ ship[3]/label       a node of that item's flow
 charge:undo         a compensation
 """
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from dagdefs.registry import REGISTRY
 from dagdefs.validation import did_you_mean
 
 _UNDO = ":undo"
-_INDEX = re.compile(r"\[[0-9]+\]")
+_INDEX = re.compile(r"(\[[0-9]+\])")
 
 
 class Place(NamedTuple):
@@ -42,6 +43,13 @@ TOP = Place()
 
 def for_every_item(name: str) -> str:
     return _INDEX.sub("", name)
+
+
+def standing_for(name: str) -> list[str]:
+    """In a case, a name without an index means every item. The one with most indexes is first."""
+    parts = _INDEX.split(name)
+    choices = [(part, "") if position % 2 else (part,) for position, part in enumerate(parts)]
+    return ["".join(it) for it in itertools.product(*choices)]
 
 
 def outermost(name: str) -> str:

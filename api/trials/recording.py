@@ -13,7 +13,7 @@ from dagdefs.nodes.contract import Reply
 from dagdefs.nodes.job import JobNode
 from dagdefs.nodes.wait import APPROVED, TIMEOUT, WaitSignal
 from dagdefs.record import RunRecord
-from dagdefs.trace import Attempt, NodeData, NodeStatus, NodeTrace, Signal
+from dagdefs.trace import FINISHED, Attempt, NodeData, NodeStatus, NodeTrace, Signal
 from dagdefs.values import Json
 
 NOT_RECORDED = "[not recorded]"
@@ -183,8 +183,8 @@ class _Taping:
 
 def _result(node: NodeTrace, data: NodeData) -> Reply | None:
     """A plugin's node may have made something else of its reply."""
-    has_output = node.status in (NodeStatus.OK, NodeStatus.FALLBACK)
-    return Reply(data.output) if has_output and node.type in _GIVE_THEIR_REPLY else None
+    is_kept = node.status in FINISHED and node.type in _GIVE_THEIR_REPLY
+    return Reply(data.output) if is_kept else None
 
 
 def _message(node: NodeTrace, code: str) -> str | None:

@@ -8,9 +8,7 @@ from dagdefs.graph import Vertex
 from dagdefs.nodes.contract import OUT, Result
 from dagdefs.record import RunRecord
 from dagdefs.scope import Scope
-from dagdefs.trace import NodeStatus
-
-_GAVE_OUTPUT = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
+from dagdefs.trace import FINISHED
 
 
 def first_to_turn(record: RunRecord, changed: list[Vertex]) -> str | None:
@@ -18,7 +16,7 @@ def first_to_turn(record: RunRecord, changed: list[Vertex]) -> str | None:
     if not (ran := [vertex for vertex in changed if vertex.id in record.data]):
         return None
     values = record.values()
-    gave = (it.node_id for it in record.trace.nodes if it.status in _GAVE_OUTPUT)
+    gave = (it.node_id for it in record.trace.nodes if it.status in FINISHED)
     outputs = {node_id: values[node_id][1] for node_id in gave}
     for vertex in ran:
         node_id, data = vertex.id, record.data[vertex.id]

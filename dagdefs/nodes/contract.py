@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, StringConstraints
 
@@ -74,6 +74,11 @@ class Handover(Model):
     results: dict[str, Json] = {}
     """Of a batch: those of the jobs that succeeded, by id."""
     failures: dict[str, Failure] = {}
+
+    @classmethod
+    def in_doubt(cls, ending: Ending) -> Self:
+        """Of a run that may have left something that cannot be undone."""
+        return cls(ending=ending, debts=Debts(has_doubt=True))
 
 
 @dataclass(slots=True)
