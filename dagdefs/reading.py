@@ -139,7 +139,7 @@ class _YamlReader:
             starts = (event for event in self._events if type(event) is yaml.DocumentStartEvent)
             roots = [self._parse(next(self._events), 0) for _ in starts]
         except yaml.MarkedYAMLError as error:
-            _refuse_syntax(error)
+            _refuse_syntax(error, text)
         except yaml.reader.ReaderError as error:
             line = text.encode().count(b"\n", 0, error.position) + 1
             _refuse("The file has a control character: remove it.", line)
@@ -250,7 +250,7 @@ def _scalar(event: yaml.ScalarEvent) -> Json:
         _refuse("This number is out of range: quote it if it is text.", _line(event))
 
 
-def _refuse_syntax(error: yaml.MarkedYAMLError) -> NoReturn:
+def _refuse_syntax(error: yaml.MarkedYAMLError, text: str) -> NoReturn:
     mark = error.problem_mark
     if mark and "nesting depth" in str(error.problem):  # libyaml reads ahead, and got there first.
         _refuse_nesting(mark.line + 1)
@@ -259,6 +259,9 @@ def _refuse_syntax(error: yaml.MarkedYAMLError) -> NoReturn:
         context += f" from line {error.context_mark.line + 1}"
     advice = " Indent with spaces, not tabs, and quote text that starts with `, @ or %."
     hint = advice if "cannot start any token" in str(error) else ""
+    if pasted := re.search(r"(?m)(^ *|[:-])\xa0", text):
+        line = text.count("\n", 0, pasted.end()) + 1
+        hint += f" Line {line} has a no-break space: type a plain one."
     _refuse(
         f"Not valid YAML or JSON: {error.problem}{context}.{hint}", mark.line + 1 if mark else None
     )

@@ -1,7 +1,7 @@
 from pydantic import Field
 
-from api.archive.search import Instant
 from api.flows.schemas import MAX_VERSION
+from api.parameters import Instant
 from api.runs.schemas import NodeDetail
 from api.trials.coverage import BranchCoverage
 from dagdefs import limits
