@@ -1,6 +1,5 @@
 """Drives the scheduler in memory, on virtual time, with a scheduler more for each sub-run."""
 
-import functools
 import heapq
 import itertools
 import weakref
@@ -15,7 +14,7 @@ from dagdefs.errors import FlowError
 from dagdefs.graph import Graph
 from dagdefs.nodes.contract import Handover, Reply
 from dagdefs.outcomes import Abort, Outcome, StartTimer, Undoing
-from dagdefs.plan import Plan
+from dagdefs.plan_cache import graph_of
 from dagdefs.registry import REGISTRY
 from dagdefs.scheduler import Scheduler
 from dagdefs.subruns import Child
@@ -172,7 +171,7 @@ class Run:
             if later := self._world.stand_in(self.place.name(node_id), child):
                 self._await(node_id, child, later)
                 return
-        graph = REGISTRY.load(plan) if plan.batch else _graph(plan.packed)
+        graph = REGISTRY.load(plan) if plan.batch else graph_of(plan.packed)
         scheduler = Scheduler(graph, child.request_id, child.request, seed=child.seed)
         place, hand_over = self.place.below(node_id, plan), partial(self._take_over, node_id)
         self._awaited[node_id] = run = Run(self._simulation, graph, scheduler, place, hand_over)
@@ -208,8 +207,3 @@ class Run:
     def _end(self, node_id: str, reply: Reply) -> None:
         if isinstance(sent := self._awaited.pop(node_id), Sent):
             sent.ended_at, sent.reply = self._simulation.now, reply
-
-
-@functools.lru_cache(maxsize=64)
-def _graph(packed_plan: bytes) -> Graph:
-    return REGISTRY.load(Plan.model_validate_json(packed_plan))

@@ -16,8 +16,8 @@ from dagdefs.evidence import Evidence
 from dagdefs.graph import Graph
 from dagdefs.nodes.wait import WaitSignal
 from dagdefs.outcomes import Outcome
+from dagdefs.plan_cache import graph_of
 from dagdefs.record import RunRecord
-from dagdefs.registry import REGISTRY
 from dagdefs.trace import NodeStatus, RunStatus
 
 
@@ -57,7 +57,7 @@ class Judge:
     def _edits_of(self, record: RunRecord) -> Edits:
         if (key := record.plan.packed) not in self._edits:
             try:
-                before = REGISTRY.load(record.plan)
+                before = graph_of(key)
             except (KeyError, ValueError):
                 message = "the run used a plugin that this server lacks, or that has changed"
                 raise Unknown("not_reproduced", message) from None

@@ -243,6 +243,13 @@ def test_a_version_that_changes_the_past_is_refused(mended, culprit):
     assert ended(ORDER, ship=DENIED).refusal(mended) == ("incompatible_version", culprit)
 
 
+def test_a_version_may_relabel_the_branches_of_a_decision_that_is_behind_the_run():
+    def labelled(**labels):
+        return flow("req -> d.yes -> ship", d=decision("n", "eq", 1, **labels))
+
+    assert ended(labelled(), {"n": 1}, ship=DENIED).resumed(labelled(yes_label="One")).calls("ship")
+
+
 def test_a_version_may_not_revive_a_skipped_input_of_a_finished_node():
     def gated(port):
         paths = ("req -> d", f"d.{port} -> extra -> m", "req -> m -> ship")
