@@ -90,6 +90,7 @@ def test_a_quoted_merge_key_is_an_ordinary_one():
         ('{\n\t"a": 1,\n\t"a": 2\n}', 3, "`a` is given twice"),
         ("a: 1\r\n\r\na: 2\r\n", 3, "given twice"),
         ("a:\n\tb: 1\n", 2, "spaces, not tabs"),
+        ("a:\xa01\nb: 2\n", 2, "Line 1 has a no-break space"),
         ('{"a": [1,\n 2\n}', 3, "from line 1"),
         ("a: 1\nb: {{ input.id }}\n", 2, "quote it"),
         ("a: !!python/name:os.getcwd\n", 1, "tags are not read"),
