@@ -8,19 +8,21 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from activities.adapter import AdapterConfig
-from activities.adapter_file import read_adapters
 from dagdefs.calls import AdapterProfile
 from dagdefs.definition import FlowSettings
 from dagdefs.errors import InvalidDefinition, Problem
 from dagdefs.reading import read_document
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
-from tracewalk.plugins import load_plugins
 
 _ABOUT_OTHER_FLOWS = ("unknown_flow", "recursive_flow")
 
 
 def load_adapters(path: Path | None) -> dict[str, AdapterConfig]:
+    # These bring in every node type, which `publish` leaves to the server.
+    from activities.adapter_file import read_adapters
+    from tracewalk.plugins import load_plugins
+
     kinds = load_plugins()
     if path is None:
         return {}

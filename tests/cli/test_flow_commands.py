@@ -105,6 +105,13 @@ async def test_validate_loads_no_server_library(validate, tmp_path):
     assert not imported & {"aiohttp", "fastapi", "psycopg", "rich", "sqlalchemy", "temporalio"}
 
 
+async def test_publish_leaves_the_compiler_to_the_server(product, tmp_path):
+    env = {"TRACEWALK_URL": product.url, "PYTHONPROFILEIMPORTTIME": "1"}
+    done = await tracewalk("publish", write_json(tmp_path / "good.json", GOOD), env=env)
+    assert "dagdefs.reading" in done.stderr
+    assert "dagdefs.compiler" not in done.stderr
+
+
 async def test_publish_takes_the_good_files_and_places_the_problems_of_the_rest(
     client, product, mixed
 ):

@@ -21,6 +21,7 @@ Files = Annotated[list[Path], typer.Argument(help="Flow files, or folders of the
 @app.command()
 def validate(files: Files, adapters: AdaptersFile = None) -> None:
     """Check flow files as a publish would, with no server."""
+    _leave_fields_undescribed()
     from dagdefs.registry import REGISTRY
     from dagdefs.warnings import warnings_about
     from tracewalk.definitions import listed, load_adapters, problems_in, profiles
@@ -94,6 +95,13 @@ def _for_each(files: list[Path], act: Callable[[Path], str]) -> None:
         with rounds.trying(path):
             print(printable(act(path)))
     rounds.raise_faults()
+
+
+def _leave_fields_undescribed() -> None:
+    """Only a JSON Schema shows descriptions, and pydantic parses each model's source for them."""
+    from dagdefs.model import Model
+
+    Model.model_config["use_attribute_docstrings"] = False
 
 
 def _warn(lines: str) -> None:
