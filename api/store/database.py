@@ -44,6 +44,7 @@ class Database:
             self.engine = _postgres_engine(place, "READ COMMITTED", pool_pre_ping=True)
             # Each statement has its own snapshot anyway, so a read needs only one round trip.
             self._reader = _postgres_engine(place, "AUTOCOMMIT")
+            sa.event.listen(self._reader, "before_cursor_execute", _fetch_in_binary)
         self._writer = self.engine.execution_options(writes=True)
         self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
         self._watchdog = Watchdog(lambda: _is_awake(place), DatabaseUnavailable)
@@ -127,6 +128,11 @@ def _postgres_engine(url: str, isolation_level: str, **options: Any) -> sa.Engin
         connect_args=promptly | _libpq_params(url),
         **options,
     )
+
+
+def _fetch_in_binary(_connection: sa.Connection, cursor: Any, *_: Any) -> None:
+    """As text, bytes travel in hexadecimal, and take eight times as long to fetch."""
+    cursor.format = type(cursor.format).BINARY  # Named so, since psycopg is slow to import.
 
 
 def _libpq_params(url: str) -> dict[str, Any]:

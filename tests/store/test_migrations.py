@@ -20,7 +20,8 @@ async def test_migrations_run_at_once_give_exactly_the_models(database):
     def differences(session):
         return compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata)
 
-    assert await database.read(differences) == []
+    # Reads are in binary, in which SQLAlchemy cannot make out the catalog's indexes.
+    assert await database.write(differences) == []
 
 
 async def test_data_from_the_first_schema_survives_and_its_publishes_enter_the_log(database):
