@@ -175,7 +175,8 @@ class Driver:
         if (left := self._ms_left()) is not None and left <= 0:
             return RunStatus.TIMED_OUT, out_of_time(self._definition.timeout_ms)
         if (
-            info.get_current_history_length() > limits.HISTORY_EVENTS
+            info.get_current_history_length() + self._scheduler.events_to_undo()
+            > limits.HISTORY_EVENTS
             or info.get_current_history_size() > limits.HISTORY_BYTES
         ):
             return RunStatus.FAILED, _HISTORY_FULL
