@@ -41,7 +41,9 @@ def _read_entry(document: Document, name: str, kinds: Mapping[str, type[Adapter]
     try:
         return kinds[kind].Config.model_validate(entry)
     except ValidationError as error:
-        raise InvalidDefinition(problems_of(error, document, at=(name,))) from None
+        raise InvalidDefinition(
+            problems_of(error, document, (name,), model=kinds[kind].Config)
+        ) from None
 
 
 def _keys_run_together(value: Json, at: Path) -> Iterator[Path]:
