@@ -7,7 +7,6 @@ from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
 
 from dagdefs import limits
-from dagdefs.jobs import Debts
 from dagdefs.nodes.contract import Handover, Reply
 from dagdefs.subruns import Child
 from dagdefs.trace import CANCELLED, Ending, Failure, RunStatus
@@ -71,4 +70,4 @@ def _replies(end: End) -> list[Reply]:
         data = end.data
         return [Reply(handover=load_model(RunResult, data).handover, size=len(data))]
     ending = Ending(status=RunStatus.FAILED, error=_ENDED_BY_TEMPORAL.get(type(end), _LOST))
-    return [Reply(handover=Handover(ending=ending, debts=Debts(has_doubt=True)))]
+    return [Reply(handover=Handover.in_doubt(ending))]

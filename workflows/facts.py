@@ -10,6 +10,7 @@ from dagdefs.plan import Plan
 from dagdefs.record import RunRecord
 from dagdefs.resumption import Reused
 from dagdefs.trace import (
+    FINISHED,
     Attempt,
     Compensation,
     CompensationStatus,
@@ -26,7 +27,6 @@ from dagdefs.trace import (
 from workflows.messages import JournalPage, RunInput, node_of
 
 _UNKNOWN = "outcome_unknown"
-_RAN = (NodeStatus.OK, NodeStatus.FALLBACK, NodeStatus.PARTIAL)
 
 
 @dataclass(slots=True)
@@ -185,7 +185,7 @@ class RunFacts:
         keys = {it["id"]: it.get("name") for it in self._plan.definition.nodes} if implied else {}
         for wire in self._plan.definition.connections if implied else ():
             source = outcomes[wire.source]
-            has_fired = source.status in _RAN and (source.port or OUT) == wire.port
+            has_fired = source.status in FINISHED and (source.port or OUT) == wire.port
             if has_fired and wire.type == "primary" and wire.target in implied:
                 implied[wire.target][keys[wire.source] or wire.source] = wire.source
         return implied

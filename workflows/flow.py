@@ -6,7 +6,6 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
-from dagdefs.jobs import Debts
 from dagdefs.nodes.contract import Handover
 from dagdefs.plan_cache import graph_of
 from dagdefs.trace import Ending, Failure, RunStatus
@@ -37,7 +36,7 @@ async def _interpret(run: RunInput, packed_plan: bytes) -> RunResult:
         message = f"The worker could not run this flow ({type(error).__name__}): see its log."
         failure = Failure(code="internal_error", message=message)
         ending = Ending(status=RunStatus.FAILED, error=failure)
-        return RunResult.of(run, Handover(ending=ending, debts=Debts(has_doubt=True)))
+        return RunResult.of(run, Handover.in_doubt(ending))
 
 
 def _failed(error: Failure, result: RunResult) -> ApplicationError:
