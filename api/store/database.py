@@ -124,6 +124,7 @@ def _postgres_engine(url: str, isolation_level: str, **options: Any) -> sa.Engin
         "postgresql+psycopg://",
         isolation_level=isolation_level,
         pool_size=_CONNECTIONS,
+        pool_use_lifo=True,  # Each connection in use keeps buffers as large as its largest row.
         hide_parameters=True,
         connect_args=promptly | _libpq_params(url),
         **options,
