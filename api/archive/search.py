@@ -17,8 +17,7 @@ from api.audit.schemas import AuditEvent, EventList
 from api.audit.tables import EventRow
 from api.errors import ApiError
 from api.flows.schemas import MAX_VERSION
-from api.parameters import Instant as Instant
-from api.parameters import Term, in_utc
+from api.parameters import Instant, Term, in_utc
 from api.resumes import links
 from api.runs.schemas import RunList, RunSummary
 from dagdefs.model import Model
