@@ -1,6 +1,5 @@
 """Finds every run that holds one run's data: its resumes, their sub-runs, and so on."""
 
-import asyncio
 import contextlib
 from dataclasses import dataclass
 from functools import partial
@@ -10,12 +9,11 @@ from sqlmodel import Session
 from api.archive.loading import is_archived, load
 from api.archive.losses import lost_run
 from api.errors import ApiError
+from api.gathering import gather_each
 from api.resumes.links import relatives
 from api.services import Services
 from workflows.listing import Execution
 from workflows.runs import RunNotFound, TemporalUnavailable
-
-_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,7 @@ async def archived_family(using: Services, request_id: str) -> Family:
     for member in family.archived:  # It grows as it is gone through.
         new = [*await using.database.read(partial(_next_of_kin, member)) - family.named]
         family.named.update(new)
-        for start in range(0, len(new), _AT_ONCE):
-            await asyncio.gather(*map(add, new[start : start + _AT_ONCE]))
+        await gather_each(add, new)
     return family
 
 
