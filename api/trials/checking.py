@@ -79,7 +79,7 @@ def _misnamed(graph: Graph, field: str, by_name: dict[str, Json]) -> Iterator[Fa
 
 def _refused(expect: Expectation, refusal: str) -> Iterator[Fault]:
     if expect.status != REFUSED:
-        yield ("request",), f"No run started. {refusal}"
+        yield ("request",), f"No run started. {refusal} To expect that, give `status: {REFUSED}`."
     elif others := expect.model_fields_set - {"status"}:
         yield ("expect", min(others)), f"No run started, so there is no `{min(others)}` to check."
 

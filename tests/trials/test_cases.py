@@ -79,7 +79,9 @@ def test_a_call_with_no_mock_fails_its_case():
 def test_the_input_schema_is_checked():
     strict = flow("req -> res", settings={"input_schema": {"type": "object"}})
     assert faults(strict, expect={"status": "refused"}) == []
-    assert faults(strict, expect={"status": "ok"})[0].startswith("No run started.")
+    [fault] = faults(strict, expect={"status": "ok"})
+    assert fault.startswith("No run started.")
+    assert fault.endswith("give `status: refused`.")
     assert faults(strict, request={"body": {}}, expect={"status": "refused"}) != []
 
 
