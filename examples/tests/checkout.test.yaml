@@ -8,7 +8,7 @@ cases:
   - name: a busy payment service is asked again
     request: &kettles {body: {sku: kettle, quantity: 2}}
     mocks:
-      payment: [{error: http_503}, {result: {id: ch-1, status: paid}}]
+      payment: [{error: http_503}, {result: {id: ch-1, amount: 99.8, status: paid}}]
     expect:
       response: {status: 201, includes: {ordered: true, payment: {id: ch-1}}}
       calls:
