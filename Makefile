@@ -26,8 +26,10 @@ canvas: $(CANVAS) ## Build the canvas, if its sources have changed
 run: install ## Run everything on this machine; flags go in ARGS="--port 8001"
 	@exec $(BIN)/tracewalk dev $(ARGS)
 
+# These tests mostly wait, so two cores keep four processes busy. Left to itself, xdist would keep
+# the files with the fewest tests for last, and those are the slowest.
 test: install canvas-test core-test ## Run every test, on real Temporal, PostgreSQL and Chromium
-	$(BIN)/pytest --ignore=tests/dagdefs --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --ignore=tests/dagdefs --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 canvas-test: $(NODE_MODULES) ## Run the canvas's unit tests
 	$(NPM) test

@@ -1,5 +1,7 @@
 """Servers that the whole suite shares, and the settings of its property tests."""
 
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -17,6 +19,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Or each full collection would walk every module, and stall the servers in this process."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
