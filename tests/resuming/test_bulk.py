@@ -10,6 +10,7 @@ from tests.archive.runs import archived, events
 from tests.resuming.incident import begin_job, failed_orders, groups, job_end, job_when
 from tests.servers.backend import Answer
 from tests.servers.product import running_product
+from tests.waiting import PATIENCE_S
 
 
 @pytest.fixture
@@ -43,7 +44,8 @@ async def test_a_job_keeps_its_rate_and_outlives_the_api_that_took_it(
     another, backend, monkeypatch
 ):
     monkeypatch.setattr(jobs, "HOLD", timedelta(seconds=1))
-    async with another() as first:
+    # With no drain, its end would lose the write of a run that it has just resumed.
+    async with another(drain_seconds=PATIENCE_S) as first:
         await failed_orders(first, backend, 5)
         job_id = await begin_job(first, rate=2)
         await job_when(first, job_id, lambda job: job["accepted"])
