@@ -14,7 +14,7 @@ CORE := dagdefs/compiler.py dagdefs/joins.py dagdefs/nodes/merge.py dagdefs/sche
 CORE_COVERAGE := 95
 
 .PHONY: help install canvas run test canvas-test core-test fault-test outage-test restart-test
-.PHONY: bench lint format docs constraints
+.PHONY: server-test bench lint format docs constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
@@ -26,9 +26,12 @@ canvas: $(CANVAS) ## Build the canvas, if its sources have changed
 run: install ## Run everything on this machine; flags go in ARGS="--port 8001"
 	@exec $(BIN)/tracewalk dev $(ARGS)
 
-# These tests mostly wait, so two cores keep four processes busy. Left to itself, xdist would keep
-# the files with the fewest tests for last, and those are the slowest.
-test: install canvas-test core-test ## Run every test, on real Temporal, PostgreSQL and Chromium
+test: install canvas-test ## Run every test, on real Temporal, PostgreSQL and Chromium
+	@$(MAKE) --no-print-directory --jobs 2 core-test server-test
+
+# These mostly wait, so two cores keep four processes busy. Left to itself, xdist would keep the
+# files with the fewest tests for last, and those are the slowest.
+server-test: install ## Run the tests that use servers
 	$(BIN)/pytest --ignore=tests/dagdefs --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 canvas-test: $(NODE_MODULES) ## Run the canvas's unit tests
@@ -36,7 +39,7 @@ canvas-test: $(NODE_MODULES) ## Run the canvas's unit tests
 
 # Apart from the rest, so that measuring coverage does not slow the tests that use servers.
 core-test: $(INSTALLED) ## Run the engine's unit tests, and check their branch coverage
-	$(BIN)/coverage run --branch --source=dagdefs -m pytest tests/dagdefs
+	$(BIN)/coverage run --branch --source=dagdefs -m pytest --quiet tests/dagdefs
 	$(BIN)/coverage json -q -o - | $(BIN)/python scripts/check_branches.py $(CORE_COVERAGE) $(CORE)
 
 fault-test: $(INSTALLED) ## Kill servers at random under 1 000 runs; ARGS="--fault-seed 7"
