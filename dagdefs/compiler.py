@@ -6,7 +6,6 @@ from dagdefs import limits, topology
 from dagdefs.definition import Definition, FlowSettings, Mode
 from dagdefs.draft import Draft, NodeTypes
 from dagdefs.errors import InvalidDefinition
-from dagdefs.input_schema import schema_of
 from dagdefs.jobs import can_be_undone
 from dagdefs.kinds.args import Kinds
 from dagdefs.nodes.contract import Adapters, Join
@@ -14,6 +13,7 @@ from dagdefs.plan import Plan
 from dagdefs.reading import Document
 from dagdefs.references import check_references
 from dagdefs.validation import did_you_mean
+from dagdefs.value_schema import schema_of
 from dagdefs.wiring import check_connections
 
 

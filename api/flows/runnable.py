@@ -10,18 +10,18 @@ from api.flows import store
 from api.flows.current import CurrentVersions
 from api.store.database import Database
 from dagdefs.errors import InvalidDefinition
-from dagdefs.input_schema import InputSchema
 from dagdefs.linking import link
 from dagdefs.nodes.contract import Adapters
 from dagdefs.plan import Pinned, Plan
 from dagdefs.plan_cache import plan_cache
+from dagdefs.value_schema import ValueSchema
 
 
 @dataclass(frozen=True)
 class Runnable:
     version: int
     plan: Plan
-    input_schema: InputSchema | None
+    input_schema: ValueSchema | None
     linked: dict[tuple[int, ...], "Runnable"] = field(default_factory=dict, compare=False)
     """Its latest linking, by the versions of the flows that it reaches."""
 
@@ -73,4 +73,4 @@ class Runnables:
         row = await self._database.read(lambda session: store.version_row(session, name, version))
         plan = Plan.model_validate_json(row.plan).rebound(self._adapters)
         schema = plan.definition.input_schema
-        return Runnable(version, plan, None if schema is None else InputSchema(schema))
+        return Runnable(version, plan, None if schema is None else ValueSchema(schema))

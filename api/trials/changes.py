@@ -10,8 +10,8 @@ from api.trials.recording import NOT_RECORDED, Recording, Tape
 from api.trials.simulation import Simulation
 from api.trials.ways import recorded_way, way_taken
 from api.trials.world import Unknown
-from dagdefs.input_schema import InputSchema
 from dagdefs.trace import Ending
+from dagdefs.value_schema import ValueSchema
 from dagdefs.values import Json
 
 ChangeKind = Literal["input", "branch", "ending", "answer", "call"]
@@ -72,7 +72,7 @@ def turn_at(name: str, way: str | None, recording: Recording) -> Change | None:
     return Change("branch", f"`{name}` takes {way}, not {was}", name)
 
 
-def held_to(output_schema: InputSchema | None, ending: Ending | None, verdict: Verdict) -> Verdict:
+def held_to(output_schema: ValueSchema | None, ending: Ending | None, verdict: Verdict) -> Verdict:
     """A broken promise is told before any change but another branch, which may be its cause."""
     if not (ending and (breach := contract.breach(output_schema, ending))):
         return verdict

@@ -14,10 +14,10 @@ from api.trials.ways import way_taken
 from dagdefs.errors import FlowError, Problem, shorten
 from dagdefs.fieldpath import MISSING
 from dagdefs.graph import Graph
-from dagdefs.input_schema import schema_of
 from dagdefs.outcomes import Undoing
 from dagdefs.reading import Path
 from dagdefs.trace import Answer, Ending
+from dagdefs.value_schema import schema_of
 from dagdefs.values import Json
 
 REFUSED = "refused"

@@ -1,13 +1,13 @@
 """Holds a trial to what a flow's schemas say to its callers."""
 
 from dagdefs.errors import FlowError
-from dagdefs.input_schema import InputSchema
 from dagdefs.trace import Ending, Request, RunStatus
+from dagdefs.value_schema import ValueSchema
 
 _WITHOUT_BODY = (204, 205)
 
 
-def refusal(input_schema: InputSchema | None, request: Request) -> str | None:
+def refusal(input_schema: ValueSchema | None, request: Request) -> str | None:
     """What the API would say instead of starting a run."""
     try:
         if input_schema:
@@ -17,7 +17,7 @@ def refusal(input_schema: InputSchema | None, request: Request) -> str | None:
     return None
 
 
-def breach(output_schema: InputSchema | None, ending: Ending) -> str | None:
+def breach(output_schema: ValueSchema | None, ending: Ending) -> str | None:
     """Where the answer does not fit. A partial one is promised no shape."""
     answer = ending.answer
     if not (output_schema and answer and ending.status is RunStatus.OK):

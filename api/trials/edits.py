@@ -5,10 +5,10 @@ from api.trials.names import outermost
 from dagdefs.definition import COSMETIC
 from dagdefs.erasure import is_templated
 from dagdefs.graph import Graph
-from dagdefs.input_schema import schema_of
 from dagdefs.plan import Plan
 from dagdefs.predicates import Predicate, Subject
 from dagdefs.scope import references_in
+from dagdefs.value_schema import schema_of
 from dagdefs.values import Json
 
 _OF_PREDICATES = {it.alias or name for name, it in Predicate.model_fields.items()} | {"cases"}

@@ -7,12 +7,12 @@ from pydantic import Field
 
 from dagdefs.definition import FlowName
 from dagdefs.errors import FlowError
-from dagdefs.input_schema import schema_of
 from dagdefs.nodes.contract import Node, Result, Steps, SubRun
 from dagdefs.plan import Plan
 from dagdefs.scope import Scope
 from dagdefs.templates import Template
 from dagdefs.trace import Failure, Request
+from dagdefs.value_schema import schema_of
 from dagdefs.values import Json
 
 Callee = Annotated[FlowName, Field(json_schema_extra={"x-widget": "flow"})]

@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 
 from dagdefs.definition import Duration
 from dagdefs.errors import FlowError, shorten
-from dagdefs.input_schema import schema_of
 from dagdefs.nodes.contract import OUT, Node, PortType, Result, Sleep, Steps
 from dagdefs.scope import Scope
 from dagdefs.templates import Text
+from dagdefs.value_schema import schema_of
 from dagdefs.values import Json
 
 APPROVED, REJECTED, TIMEOUT = "approved", "rejected", "timeout"

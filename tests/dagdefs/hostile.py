@@ -5,7 +5,7 @@ import resource
 import sys
 
 from dagdefs.errors import FlowError, InvalidDefinition
-from dagdefs.input_schema import InputSchema
+from dagdefs.value_schema import ValueSchema
 from tests.dagdefs.driving import compiled, through
 from tests.flows import node, transform
 
@@ -46,7 +46,7 @@ ATTEMPTS = {
     "long list": lambda: fail_in(
         node("util.guard", operator="in", value="{{ input }}"), [0] * 2**21
     ),
-    "mismatches": lambda: InputSchema({"items": {"type": "string"}}).check([0] * 2**21),
+    "mismatches": lambda: ValueSchema({"items": {"type": "string"}}).check([0] * 2**21),
 }
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def _refuse_to_fetch(uri: str) -> NoReturn:
     raise ValueError("a schema cannot refer to another document")
 
 
-class InputSchema:
+class ValueSchema:
     def __init__(self, schema: dict[str, Json]) -> None:
         """Raises ValueError for a schema that is not valid."""
         written = dump_json(schema)
@@ -58,11 +58,11 @@ class InputSchema:
                 yield first
 
 
-def schema_of(written: dict[str, Json] | None) -> InputSchema | None:
+def schema_of(written: dict[str, Json] | None) -> ValueSchema | None:
     """Those that were last used are kept."""
     return None if written is None else _parsed(dump_json(written))
 
 
 @functools.lru_cache(maxsize=64)
-def _parsed(written: bytes) -> InputSchema:
-    return InputSchema(parse_json(written))
+def _parsed(written: bytes) -> ValueSchema:
+    return ValueSchema(parse_json(written))

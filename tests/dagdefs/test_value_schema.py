@@ -4,14 +4,14 @@ import socket
 import pytest
 
 from dagdefs.errors import FlowError
-from dagdefs.input_schema import InputSchema
+from dagdefs.value_schema import ValueSchema
 from tests.dagdefs.driving import compiled, problem
 from tests.flows import flow
 
 
 def mismatch(schema, body):
     with pytest.raises(FlowError) as refusal:
-        InputSchema(schema).check(body)
+        ValueSchema(schema).check(body)
     assert refusal.value.code == "invalid_input"
     return refusal.value.message
 
@@ -25,7 +25,7 @@ def test_each_mismatch_is_placed_without_quoting_its_value():
 
 
 def test_big_integers_are_compared_digit_for_digit():
-    InputSchema({"maximum": 10**25}).check(10**25)
+    ValueSchema({"maximum": 10**25}).check(10**25)
     assert "maximum" in mismatch({"maximum": 10**25}, 10**25 + 1)
 
 
@@ -59,4 +59,4 @@ def test_another_document_is_never_fetched(keyword):
 def test_a_local_file_is_never_read(tmp_path):
     (tmp_path / "schema.json").write_text("{}")
     with pytest.raises(ValueError, match="another document"):
-        InputSchema({"$ref": (tmp_path / "schema.json").as_uri()})
+        ValueSchema({"$ref": (tmp_path / "schema.json").as_uri()})
