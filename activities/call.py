@@ -62,8 +62,10 @@ class Caller:
 
     @activity.defn(name=READ_ACTIVITY)
     async def read(self, order: ReadOrder) -> ReadReport:
+        now = asyncio.get_running_loop().time()
+        deadline = None if order.within_ms is None else now + order.within_ms / 1000
         attempts = {
-            attempt_id: asyncio.create_task(self._attempt(call, order))
+            attempt_id: asyncio.create_task(self._attempt(call, order, deadline))
             for attempt_id, call in order.calls.items()
         }
         # A cancellation reaches each attempt, which reports a lost worker or raises it again.
@@ -84,12 +86,12 @@ class Caller:
     async def close(self) -> None:
         await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
 
-    async def _attempt(self, call: Call, order: Order) -> CallReport:
+    async def _attempt(self, call: Call, order: Order, deadline: float | None = None) -> CallReport:
         """Counted and traced, even if it is cancelled."""
         attempt, span = Attempt(call), start_call_span(self._tracer, order, call)
         error: str | None = WITHDRAWN.code
         try:
-            report = await self._report(attempt, call, order)
+            report = await self._report(attempt, call, order, deadline)
             error = report.failure.code if report.failure else None
             return report
         finally:
@@ -99,12 +101,15 @@ class Caller:
             if span:
                 end_span(span, error)
 
-    async def _report(self, attempt: Attempt, call: Call, order: Order) -> CallReport:
+    async def _report(
+        self, attempt: Attempt, call: Call, order: Order, deadline: float | None
+    ) -> CallReport:
         value = failure = None
         try:
-            value = await attempt.make(*self.find(call.adapter))
+            async with asyncio.timeout_at(deadline) as limit:
+                value = await attempt.make(*self.find(call.adapter))
         except CallError as error:
-            failure = error.failure
+            failure = WITHDRAWN if limit.expired() else error.failure
             _log_failure(order, call, failure)
         return CallReport(
             request_id=order.request_id,

@@ -154,6 +154,8 @@ class ReadOrder(Order):
     """The input of the local `read` activity: reads to make at once, each by its attempt's id."""
 
     calls: dict[str, Call]
+    within_ms: int | None = None
+    """Those that have not ended by then are withdrawn, since their run's time is up."""
 
 
 class ReadReport(RunData):

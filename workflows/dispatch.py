@@ -85,13 +85,15 @@ class Dispatcher:
 
         return _flight_of(call, asyncio.create_task(later()))
 
-    def start_locally(self, reads: Sequence[Call]) -> Flight:
+    def start_locally(self, reads: Sequence[Call], within_ms: int | None) -> Flight:
         """As one local activity, which costs the worker several times what a read does."""
         calls = {self._number(call): call for call in reads}
         inline_bytes = min(self._run.inline_bytes * len(reads), limits.MIB // 2)
         self.bytes += inline_bytes  # Its result is a command of this task.
         self._journal.note_calls(calls)
-        order = ReadOrder(**self._about, inline_bytes=inline_bytes, calls=calls)
+        order = ReadOrder(
+            **self._about, inline_bytes=inline_bytes, calls=calls, within_ms=within_ms
+        )
         handle = workflow.start_local_activity(
             READ_ACTIVITY,
             RawValue(json_payload(order.model_dump_json().encode())),  # It never leaves the worker.

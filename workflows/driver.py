@@ -31,7 +31,7 @@ from workflows.signals import Mailbox
 # and Temporal terminates a run whose commands pass 4 MiB in one.
 _STEPS_BETWEEN_RESTS = 400_000
 _BYTES_BETWEEN_RESTS = 5 * limits.MIB // 2
-# Added to a timeout that is cut to fit the flow's, so that the flow's is the one that is seen.
+# Local reads are withdrawn this long after the flow's timeout, so that the run sees it has passed.
 _OVERSHOOT_MS = 20
 _READS_AT_ONCE = 50
 # While local reads hold a task open, no cancellation gets in and no timer starts.
@@ -185,7 +185,17 @@ class Driver:
     def _stop_if_due(self) -> None:
         if due := self._due_stop():
             self._stopped = True
+            if self._arrivals and self._arrivals[0].is_local:
+                self._keep_timely_reads(self._arrivals[0])
             self._scheduler.stop(*due)
+
+    def _keep_timely_reads(self, flight: Flight) -> None:
+        """They ended in time, and only arrive now because others in their activity did not."""
+        replies = dict(zip(flight.node_ids, flight.replies(), strict=True))
+        timely = [node_id for node_id, reply in replies.items() if reply.failure != WITHDRAWN]
+        for node_id in timely if len(timely) < len(replies) else ():
+            del self._flights[node_id]
+            self._scheduler.deliver(node_id, replies[node_id])
 
     # Carrying out the scheduler's events
 
@@ -215,8 +225,8 @@ class Driver:
                 self._watch(unsent(event.node_id))
             case Call() if self._reads_locally:
                 self._held_since = self._held_since or workflow.now()
-                reads = [self._within_deadline(call) for call in (event, *self._layer_mates())]
-                self._watch(self._dispatcher.start_locally(reads))
+                reads = [event, *self._layer_mates()]
+                self._watch(self._dispatcher.start_locally(reads, self._ms_for_reads()))
             case Call():
                 self._watch(self._dispatcher.start(event))
             case StartTimer(node_id, ms):
@@ -238,11 +248,9 @@ class Driver:
         self._backlog = deque(event for event in self._backlog if id(event) not in taken)
         return mates
 
-    def _within_deadline(self, call: Call) -> Call:
+    def _ms_for_reads(self) -> int | None:
         """A local activity holds the alarm back too, so it must give up by itself."""
-        if (left := self._ms_left()) is None or left >= call.timeout_ms:
-            return call
-        return call.model_copy(update={"timeout_ms": max(left, 0) + _OVERSHOOT_MS})
+        return None if (left := self._ms_left()) is None else max(left, 0) + _OVERSHOOT_MS
 
     def _watch(self, flight: Flight) -> None:
         self._flights |= dict.fromkeys(flight.node_ids, flight)

@@ -16,7 +16,10 @@ LONG_S = 0.5
 
 @pytest.fixture
 def adapters(adapters):
-    return adapters | {"Outside": {"kind": "activity", "task_queue": "deserted", "wait_ms": 100}}
+    return adapters | {
+        "Outside": {"kind": "activity", "task_queue": "deserted", "wait_ms": 100},
+        "Narrow": adapters["Backend"] | {"concurrency": 1},
+    }
 
 
 async def replayed_events(product, request_id):
@@ -87,6 +90,31 @@ async def test_a_long_read_does_not_put_off_the_flows_timeout(product, backend):
     ]
     alarm, retry = sorted(timers)
     assert (alarm < 59, retry) == (True, 600)
+
+
+async def test_the_flows_timeout_keeps_reads_that_ended_and_drops_those_that_queue(
+    product, backend, mode
+):
+    backend.hold("slow")
+    backend.script("absent", Answer(status=404))
+    queued = {name: {"adapter": "Narrow", "args": {"path": "/slow"}} for name in "abc"}
+    paths = [f"req -> {name}" for name in (*queued, "quick", "absent")]
+    reply, trace = await product.run(flow(*paths, **queued, settings=mode | {"timeout_ms": 2000}))
+    assert (trace["status"], len(backend.seen("slow"))) == ("failed", 1)
+    assert (trace.outcome("quick"), trace.outcome("absent")) == ("ok", "error/http_404")
+    assert [trace.attempts(name) for name in queued] == [["cancelled"]] * 3
+    await replayed_events(product, reply.request_id)
+
+
+async def test_many_runs_that_wait_for_a_slow_backend_hold_up_no_other_flow(product, backend):
+    release, runs = backend.hold("slow"), 110
+    await product.publish(flow("req -> slow -> res", settings=EXPRESS), "waiting")
+    at_once = {"Prefer": "respond-async"}
+    await asyncio.gather(*(product.call(name="waiting", headers=at_once) for _ in range(runs)))
+    await backend.receives("slow", runs)
+    reply, _ = await product.run(flow("req -> quick -> res"))
+    assert (reply.json, len(backend.seen("slow"))) == ("quick", runs)
+    release.set()
 
 
 async def test_a_long_read_that_outlasts_the_drain_goes_to_the_next_worker(
