@@ -65,8 +65,8 @@ async def start_run(
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Run the current version on this body, and answer with the flow's own response."""
-    submission = await _submission(request, name, None)
-    return await _run(using, submission, prefer, idempotency_key)
+    run = await _start(using, request, name, None, idempotency_key)
+    return await _answer_for(using, run, prefer)
 
 
 @router.post("/versions/{version}/runs", **_START)
@@ -79,25 +79,27 @@ async def start_pinned_run(
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """The same, for one version."""
-    submission = await _submission(request, name, version)
-    return await _run(using, submission, prefer, idempotency_key)
+    run = await _start(using, request, name, version, idempotency_key)
+    return await _answer_for(using, run, prefer)
 
 
-async def _submission(request: Request, name: str, version: int | None) -> starting.Submission:
+async def _start(
+    using: Services, request: Request, name: str, version: int | None, key: str | None
+) -> starting.Accepted:
     who: Principal = request.user
     who.require_flow(name)
     data = await read_body(request, limits.PAYLOAD_BYTES)
-    body = parse_json(data) if data.strip() else None
-    return starting.Submission(
-        name, version, who.actor, body, request.headers, request.query_params
-    )
+    async with using.admission.turn(len(data)):
+        body = parse_json(data) if data.strip() else None
+        submission = starting.Submission(
+            name, version, who.actor, body, request.headers, request.query_params
+        )
+        return await starting.start(using, submission, key)
 
 
-async def _run(
-    using: Services, submission: starting.Submission, prefer: list[str] | None, key: str | None
+async def _answer_for(
+    using: Services, run: starting.Accepted, prefer: list[str] | None
 ) -> Response:
-    async with using.admission.turn():
-        run = await starting.start(using, submission, key)
     if seconds := _seconds_to_wait(",".join(prefer or ())):
         with contextlib.suppress(TimeoutError, MissingKey):  # An error would invite a resend.
             async with using.waits.up_to(seconds):

@@ -32,9 +32,9 @@ async def receive_webhook(webhook: str, request: Request, using: Using) -> Respo
     body = await read_body(request, limits.PAYLOAD_BYTES)
     key = hook.verify(signed, body)
     no_query = QueryParams()  # It is not signed.
-    submission = starting.Submission(
-        hook.flow, None, f"webhook:{webhook}", parse_json(body), request.headers, no_query
-    )
-    async with using.admission.turn():
+    async with using.admission.turn(len(body)):
+        submission = starting.Submission(
+            hook.flow, None, f"webhook:{webhook}", parse_json(body), request.headers, no_query
+        )
         run = await starting.start(using, submission, key)
     return answers.still_running(run.request_id)
