@@ -99,6 +99,8 @@ async def test_a_bad_filter_is_refused_by_name(stored):
         ("cursor", "nonsense"),
         ("flow", "a\0"),
         ("since", "0001-01-01T00:00:00+05:00"),
+        ("since", "30"),
+        ("until", "2026"),
         ("limit", "1001"),
         ("flwo", "example"),
     ]:

@@ -88,7 +88,7 @@ async def test_runs_are_saved_as_cases_and_back_tested(product, client, tmp_path
     done = await client("backtest", "example.json", "--fail-on=changed")
     assert (done.returncode, done.stderr) == (1, "Some runs would change.\n")
     assert done.stdout.splitlines() == [
-        "1 of 2 change at d: `d` takes no, not yes.",
+        "1 of 2 changed at d: `d` takes no, not yes.",
         '    In the newest: `answer.body` is "small", not "a"',
         f"    {big}",
         "Of 2 archived runs: 1 same, 1 changed, 0 unknown.",

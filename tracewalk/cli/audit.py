@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +11,7 @@ import typer
 
 from tracewalk.cli.client import Client
 from tracewalk.cli.kinship import ties_of
-from tracewalk.cli.options import DEFAULT_URL, DataDir, RequestId, Url
+from tracewalk.cli.options import DEFAULT_URL, DataDir, RequestId, Url, read_time
 from tracewalk.cli.output import duration, printable
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
@@ -68,7 +68,8 @@ def verify(
     from api.audit import verify as verifier
     from api.audit.contents import Unverified
 
-    trusted, excused = _trusted(key), _time(excuse_until) if excuse_until else None
+    excused = read_time(excuse_until, "--excuse-until") if excuse_until else None
+    trusted = _trusted(key)
     tell = None if quiet else _print_findings
     earlier = [it for path in checkpoint or () for it in _checkpoints(path)]
     try:
@@ -111,14 +112,6 @@ def rotate_key(data_dir: DataDir = None) -> None:
         print(printable(f"{file.path} now signs with the key {file.read().current}."))
     except BadKey as error:
         raise CommandError(str(error)) from None
-
-
-def _time(text: str) -> datetime:
-    try:
-        at = datetime.fromisoformat(text)
-    except ValueError:
-        raise CommandError("--excuse-until takes a time, such as 2026-03-01T09:30:00Z.") from None
-    return at if at.tzinfo else at.replace(tzinfo=UTC)
 
 
 def _trusted(path: Path) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tracewalk.cli.client import Client
-from tracewalk.cli.options import DEFAULT_URL, AsJson, GivenName, Url, When, as_instant
+from tracewalk.cli.options import DEFAULT_URL, AsJson, GivenName, Url, When, period
 from tracewalk.cli.output import print_json, printable, show_in_place
 from tracewalk.errors import CommandError
 from tracewalk.files import read_file
@@ -47,7 +47,7 @@ def backtest(
 
     source = read_file(draft)
     query = {"version": version, "status": status, "limit": limit}
-    query |= {"since": as_instant(since), "until": as_instant(until)}
+    query |= period(since, until)
     progress = _Progress()
     with problems_in(draft):
         name = flow_name(draft, source, name)
@@ -71,7 +71,7 @@ class _Progress:
     def show(self, line: bytes) -> None:
         report = json.loads(line)
         done, total = report["same"] + report["changed"] + report["unknown"], report["total"]
-        told = f"{done} of {total} runs: {report['changed']} change, {report['unknown']} unknown"
+        told = f"{done} of {total} runs: {report['changed']} changed, {report['unknown']} unknown"
         if sys.stderr.isatty():
             show_in_place(told)
         elif done < total and self._tenth != (tenth := 10 * done // total):
@@ -90,9 +90,8 @@ def _print_report(report: Report, flow: str) -> None:
 
 
 def _lines(finding: Report, total: int) -> Iterable[str]:
-    verb = "change" if finding["verdict"] == "changed" else "are unknown"
     where = f" at {finding['node_id']}" if "node_id" in finding else ""
-    yield f"{finding['count']} of {total} {verb}{where}: {finding['message']}."
+    yield f"{finding['count']} of {total} {finding['verdict']}{where}: {finding['message']}."
     if "example" in finding:
         yield f"    In the newest: {finding['example']}"
     more = " ... (--json lists all)" if finding["count"] > _IDS_SHOWN else ""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tracewalk.cli.client import Client
-from tracewalk.cli.options import DEFAULT_URL, AsJson, OnlyFlow, Url, When, as_instant
+from tracewalk.cli.options import DEFAULT_URL, AsJson, OnlyFlow, Url, When, period
 from tracewalk.cli.output import duration, print_json
 from tracewalk.cli.tables import moment, print_table
 from tracewalk.cli.triage import print_failures, print_stalls
@@ -41,9 +41,11 @@ def runs(
     """List runs, newest first, or see what is wrong with them."""
     if failures and stuck:
         raise typer.BadParameter("Give --failures or --stuck, not both.")
+    if branch is not None and ":" not in branch:
+        raise typer.BadParameter("--branch takes a router's id and its port, such as d1:no.")
     filters = {"flow": flow, "version": version, "status": status, "branch": branch}
     filters |= {"failed_node": failed_node, "error_code": error_code, "business_key": business_key}
-    filters |= {"since": as_instant(since), "until": as_instant(until)}
+    filters |= period(since, until)
     if failures:
         _refuse_filters("--failures", filters, {"branch", "business_key"})
         found, show = Client(url).get("triage", "failures", **filters), print_failures

@@ -32,10 +32,27 @@ RequestId = Annotated[str, typer.Argument(help="As `run` and `runs` print it.")]
 Request = Annotated[str, typer.Argument(help="JSON, @FILE, or - for standard input.")]
 
 
-def as_instant(given: str | None) -> str | None:
-    if ago := re.fullmatch(r"([0-9]{1,5})([smhd])", given or ""):
+def read_time(given: str, flag: str, other_forms: str = "") -> datetime:
+    """Without a zone, it is in UTC."""
+    try:
+        at = datetime.fromisoformat(given)
+    except ValueError:
+        advice = f"{flag} takes a time, such as 2026-03-01T09:30:00Z{other_forms}."
+        raise typer.BadParameter(advice) from None
+    return at if at.tzinfo else at.replace(tzinfo=UTC)
+
+
+def period(since: str | None, until: str | None) -> dict[str, str | None]:
+    """Those flags as the API's filters."""
+    return {"since": _instant(since, "--since"), "until": _instant(until, "--until")}
+
+
+def _instant(given: str | None, flag: str) -> str | None:
+    if given is None:
+        return None
+    if ago := re.fullmatch(r"([0-9]{1,5})([smhd])", given):
         return (datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})).isoformat()
-    return given
+    return read_time(given, flag, ", or how long ago: 15m, 2h, 7d").isoformat()
 
 
 def read_request(argument: str) -> bytes:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from tracewalk.cli.client import Client
-from tracewalk.cli.options import DEFAULT_URL, AsJson, Reason, Url, as_instant
+from tracewalk.cli.options import DEFAULT_URL, AsJson, Reason, Url, period
 from tracewalk.cli.output import print_json, printable
 from tracewalk.cli.resume_progress import follow_job, print_report
 from tracewalk.errors import CommandError
@@ -58,7 +58,7 @@ def resume(
     """Finish runs that ended early, without repeating what they did. It is safe to issue twice."""
     client = Client(url)
     filters = {"flow": flow, "version": from_version, "status": status, "failed_node": failed_node}
-    filters |= {"error_code": error_code, "since": as_instant(since), "until": as_instant(until)}
+    filters |= {"error_code": error_code} | period(since, until)
     settlements = _settlements(happened or [], did_not_happen or [], reason)
     order = {"version": version, "dry_run": dry_run}
     _check_usage([request_id, flow, job, stop], filters, settlements)
