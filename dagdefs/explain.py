@@ -5,6 +5,7 @@ from dagdefs.errors import shorten
 from dagdefs.evidence import DEFAULT_PORT, Evidence, subject_of
 from dagdefs.trace import CompensationStatus, NodeStatus, NodeTrace, RunStatus, SkipReason, Trace
 from dagdefs.values import Json, as_text, dump_json
+from dagdefs.wording import counted
 
 # What to say of the value when the comparison holds, and when it does not.
 _RELATIONS = {
@@ -76,7 +77,8 @@ class Explainer:
             passed = node.evidence.get("holds", True)
             return f"{'Passed' if passed else 'Dropped'} its input: {self._grounds(node, passed)}."
         if items := node.items:
-            return f"Went through {items.total} items, of which {items.failed or 'none'} failed."
+            total = counted(items.total, "item")
+            return f"Went through {total}, of which {items.failed or 'none'} failed."
         if node.layer == 0:
             return "Started the run."
         attempts = len(node.attempts or ())

@@ -19,6 +19,7 @@ from dagdefs.reading import Path
 from dagdefs.trace import Answer, Ending
 from dagdefs.value_schema import schema_of
 from dagdefs.values import Json
+from dagdefs.wording import counted
 
 REFUSED = "refused"
 _MOST_FAULTS = 20
@@ -160,7 +161,7 @@ class _Comparison:
             sent = by_name[name]
             count = wanted if isinstance(wanted, int) else len(wanted)
             if len(sent) != count:
-                attempts = "1 attempt" if len(sent) == 1 else f"{len(sent)} attempts"
+                attempts = counted(len(sent), "attempt")
                 yield ("calls", name), f"`{name}` made {attempts}, not {count}."
             elif not isinstance(wanted, int):
                 for index, (args, attempt) in enumerate(zip(wanted, sent, strict=True)):

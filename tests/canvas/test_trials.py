@@ -32,7 +32,7 @@ async def test_an_author_tries_a_draft_on_mocks_and_past_runs(canvas, product, b
     await canvas.shows("Line 1 of the tests: cases[0].mock is not a known field.")
 
     await canvas.click("Close", "Back-test")
-    await canvas.shows("1 of 3 change at d")
+    await canvas.shows("1 of 3 changed at d")
     await expect(drawn).to_contain_text("1 changed")
     await expect(canvas.field("Findings").get_by_role("link")).to_have_text([ids[2]])
     await canvas.click("Publish the draft")

@@ -4,6 +4,7 @@ import sys
 import time
 from typing import Any
 
+from dagdefs.wording import counted
 from tracewalk.cli.client import Client
 from tracewalk.cli.output import print_json, printable, show_in_place
 from tracewalk.cli.tables import moment, print_table
@@ -20,8 +21,8 @@ def follow_job(client: Client, job: Job, wait: bool, as_json: bool) -> None:
     if not wait:
         print_json(job) if as_json else print(job["id"])
         return
-    since = moment(job["filter"]["since"])
-    print(f"Job {job['id']} has {job['total']} runs that ended since {since}.", file=sys.stderr)
+    runs, since = counted(job["total"], "run"), moment(job["filter"]["since"])
+    print(f"Job {job['id']} has {runs} that ended since {since}.", file=sys.stderr)
     advice = f"The job goes on. Follow it with `tracewalk resume --job {job['id']}`, or use --stop."
     try:
         job = _await_end(client, job)

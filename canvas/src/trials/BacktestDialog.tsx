@@ -117,12 +117,11 @@ interface ItemProps {
 
 function FindingItem({ finding, total, isSelected, onSelect }: ItemProps) {
   const { verdict, count, node_id: node, message, example, request_ids: ids } = finding;
-  const verb = verdict === "changed" ? "change" : "are unknown";
   return (
     <li data-tone={verdict === "changed" ? "red" : "amber"}>
       <button type="button" aria-pressed={isSelected} onClick={() => onSelect(nodeOf(finding))}>
         <strong className="clipped">
-          {`${count.toLocaleString()} of ${total.toLocaleString()} ${verb}${node ? ` at ${node}` : ""}`}
+          {`${count.toLocaleString()} of ${total.toLocaleString()} ${verdict}${node ? ` at ${node}` : ""}`}
         </strong>
       </button>
       <p>
