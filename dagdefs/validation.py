@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from dagdefs import limits
 from dagdefs.errors import Problem, shorten
-from dagdefs.fieldpath import follow
+from dagdefs.fieldpath import MISSING, follow
 from dagdefs.reading import Document, Path
 from dagdefs.values import Json
 
@@ -35,7 +35,8 @@ def problems_of(
 ) -> list[Problem]:
     """`at` is where the validated value stands in the document. No message repeats a value.
 
-    With the `model` that refused it, an unknown field gets the nearest known name.
+    With the `model` that refused it, an unknown field gets the nearest name that is not
+    written beside it.
     """
 
     def hint(detail: ErrorDetails) -> str:
@@ -43,7 +44,9 @@ def problems_of(
             return ""
         *above, name = detail["loc"]
         written = follow(document.value, at)
-        return did_you_mean(str(name), _fields_at(model, above, written, args_by_adapter or {}))
+        known = _fields_at(model, above, written, args_by_adapter or {})
+        unused = [it for it in known if follow(written, (*above, it)) is MISSING]
+        return did_you_mean(str(name), unused)
 
     return [
         Problem(

@@ -135,7 +135,8 @@ def test_a_wrong_field_is_one_problem_that_names_it(fields, says):
             "params",
         ),
         (flow("req -> n", n=node("decision", **{"not": {"feild_path": "a"}})), "field_path"),
-        (flow("req -> n", settings={"conections": []}), "connections"),
+        ({"nodes": flow("req -> n")["nodes"], "conections": []}, "connections"),
+        ({"nodes": flow("req -> n")["nodes"], "edges": []}, None),
         (flow("req -> n") | {"connections": [{"form": "req", "to": "n"}]}, "from"),
     ],
 )
