@@ -6,6 +6,9 @@ from tests.resuming.incident import failed_orders
 
 async def test_an_operator_pauses_a_flow_and_resumes_its_failures(canvas, product, backend):
     old, *_ = await failed_orders(product, backend, 3)
+    await canvas.open(run=old)
+    await expect(canvas.button("Run again")).to_be_visible()
+    await expect(canvas.page.locator("button.primary")).to_have_text(["Resume…"])
     await canvas.open(page="triage")
     await canvas.shows("http_401 at ship")
     await canvas.shows("1 worker")

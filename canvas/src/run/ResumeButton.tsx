@@ -21,7 +21,7 @@ export function ResumeButton({ trace, isReplay }: { trace: Trace; isReplay: bool
     </Link>
   ) : (
     <>
-      <Button icon={StepForward} onClick={() => setOpen(true)}>
+      <Button look="primary" icon={StepForward} onClick={() => setOpen(true)}>
         Resume…
       </Button>
       {isOpen && <Confirmation trace={trace} onClose={() => setOpen(false)} />}

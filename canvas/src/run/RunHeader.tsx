@@ -12,7 +12,7 @@ import { duration } from "../ui/format";
 import { PageHeader } from "../ui/PageHeader";
 import { StatusBadge, UndoingBadge } from "../ui/status";
 import { toast, toastError } from "../ui/toasts";
-import { kindOfRun, storedFlow } from "./lineage";
+import { canResume, kindOfRun, storedFlow } from "./lineage";
 import { ResumeButton } from "./ResumeButton";
 import { StartDialog } from "./StartDialog";
 import { useRunResult } from "./useRun";
@@ -91,9 +91,11 @@ function Cancel({ trace: { request_id } }: { trace: Trace }) {
 
 function RunAgain({ trace, definition }: { trace: Trace; definition: Definition }) {
   const [isOpen, setOpen] = useState(false);
+  // A new run repeats the writes that a resume would reuse.
+  const look = canResume(trace) || trace.resumed_by ? "" : "primary";
   return (
     <>
-      <Button look="primary" icon={Play} onClick={() => setOpen(true)}>
+      <Button look={look} icon={Play} onClick={() => setOpen(true)}>
         Run again
       </Button>
       {isOpen && (
