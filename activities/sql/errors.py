@@ -69,6 +69,8 @@ def _turned_down(error: psycopg.Error, state: str) -> CallError:
     condition = re.sub(r"(?<=.)(?=[A-Z])", " ", type(error).__name__).lower()
     if "multiple commands" in str(error):
         condition = "a query holds only one statement"
+    if isinstance(error, psycopg.errors.UndefinedFunction):  # Most often `text = integer`.
+        condition = "a function or operator is unknown, or does not take those types"
     message = f"The database turned down the statement: {condition}."
     retryable = state.startswith(_PASSING_TROUBLE)
     return CallError(f"sql_{state}", message, Delivery.REFUSED, retryable=retryable)

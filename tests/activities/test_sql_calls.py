@@ -77,6 +77,11 @@ async def test_the_log_spells_out_a_fault_in_the_query(sql, caplog):
     assert "odrers" in caplog.text
 
 
+async def test_comparing_text_with_a_number_blames_the_types(sql):
+    failure = await sql().failure({"query": "SELECT 'a'::text = %s", "params": [7]})
+    assert (failure.code, "does not take those types" in failure.message) == ("sql_42883", True)
+
+
 async def test_a_conflict_at_commit_is_retryable(write, database):
     at_commit(database, "RAISE serialization_failure")
     assert verdict(await failure_of(write(INSERT))) == ("sql_40001", Delivery.REFUSED, True)
