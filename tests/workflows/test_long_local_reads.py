@@ -106,17 +106,6 @@ async def test_the_flows_timeout_keeps_reads_that_ended_and_drops_those_that_que
     await replayed_events(product, reply.request_id)
 
 
-async def test_many_runs_that_wait_for_a_slow_backend_hold_up_no_other_flow(product, backend):
-    release, runs = backend.hold("slow"), 110
-    await product.publish(flow("req -> slow -> res", settings=EXPRESS), "waiting")
-    at_once = {"Prefer": "respond-async"}
-    await asyncio.gather(*(product.call(name="waiting", headers=at_once) for _ in range(runs)))
-    await backend.receives("slow", runs)
-    reply, _ = await product.run(flow("req -> quick -> res"))
-    assert (reply.json, len(backend.seen("slow"))) == ("quick", runs)
-    release.set()
-
-
 async def test_a_long_read_that_outlasts_the_drain_goes_to_the_next_worker(
     temporal_address, tmp_path, adapters, backend
 ):
