@@ -4,7 +4,6 @@ The contenders take turns within each round, so that a drift in the machine reac
 """
 
 import argparse
-import statistics
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -92,10 +91,7 @@ async def compare(servers, http, contenders, work, options):
 def summary(contender, turns):
     row = {"": contender.name}
     for column in turns[0]:
-        values = [turn[column] for turn in turns]
-        row[column] = (
-            spread(values) if column in ("runs/s", "p50 ms") else statistics.median(values)
-        )
+        row[column] = spread([turn[column] for turn in turns])
     if not contender.name.startswith("Tracewalk"):
         row["archive lag s"] = None
     return row | {"MB": memory_mb(contender.pid)}

@@ -28,6 +28,10 @@ def routes(api, definition, request_id):
         reply = await api.send("GET", path)
         assert reply.status == 200, reply.body
 
+    async def run():
+        reply = await api.call()
+        assert reply.status == 200, reply.body
+
     reads = {
         "fetch a flow": "/v1/flows/example",
         "list runs": "/v1/runs",
@@ -43,7 +47,7 @@ def routes(api, definition, request_id):
             definition | {"description": f"Edit {next(edits)}"}, "edited"
         ),
         **{name: lambda path=path: get(path) for name, path in reads.items()},
-        "run": api.call,
+        "run": run,
     }
 
 

@@ -52,6 +52,7 @@ async def near_the_ceiling(servers, rounds=5):
 
 async def large_flow(servers, label, definition):
     await servers.api.publish(definition, "large")
+    await servers.archive_catches_up()  # Or a small run would pay for the large one before it.
     began = time.perf_counter()
     request_id = await run(servers, "large")
     seconds = time.perf_counter() - began
@@ -68,6 +69,7 @@ async def large_flow(servers, label, definition):
 
 async def for_each(servers, items, mode):
     await servers.api.publish(flows.for_each(items) | {"mode": mode}, "list")
+    await servers.archive_catches_up()
     began = time.perf_counter()
     request_id = await run(servers, "list")
     return {
