@@ -1,9 +1,13 @@
 import asyncio
 
 import pytest
+from temporalio.worker import Worker
 
 from api.runs import admission
 from tests.flows import flow
+from tests.servers.product import running_product
+from tests.waiting import until
+from workflows.flow import Flow
 
 
 @pytest.mark.parametrize(("limit", "room"), [("QUEUE", 5), ("QUEUE_BYTES", 550)])
@@ -30,3 +34,25 @@ async def test_starts_past_the_queue_are_refused_and_the_accepted_ones_finish(
     assert [reply.json for reply in accepted] == ["a"] * 5
     assert len(backend.arrivals) == 5
     assert (await product.call("x" * 100)).status == 200
+
+
+async def test_starts_are_refused_while_the_workers_are_far_behind_with_calls(
+    temporal_address, tmp_path, adapters, backend, monkeypatch
+):
+    monkeypatch.setattr(admission, "CALLS_WAITING", 3)
+
+    def answers(status):
+        async def probe():
+            return (await product.call(name="empty")).status == status
+
+        return probe
+
+    async with running_product(temporal_address, tmp_path, adapters, has_worker=False) as product:
+        runs = product.services.runs
+        await product.publish(flow("req -> res"), "empty")
+        async with Worker(runs.client, task_queue=runs.task_queue, workflows=[Flow]):  # No calls.
+            request_id = await product.start(flow("req -> a", "req -> b", "req -> c"))
+            await until(answers(429), "a refusal")
+        async with product.worker():
+            assert (await product.ended(request_id))["status"] == "ok"
+            await until(answers(200), "a start")
