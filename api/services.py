@@ -37,8 +37,8 @@ class Services:
     """Without them there is no sign-in, and the API keeps to loopback."""
     tracer: Tracer | None = None
     waits: Waits = field(default_factory=Waits)
-    admission: Admission = field(default_factory=Admission)
     metrics: Metrics = field(default_factory=Metrics)
+    admission: Admission = field(init=False)
     runnables: Runnables = field(init=False)
     archiver: Archiver = field(init=False)
     recent: Recent = field(init=False)
@@ -47,6 +47,7 @@ class Services:
     """Left alone, the SDK retries for ten seconds before it admits to an outage."""
 
     def __post_init__(self) -> None:
+        self.admission = Admission(self.runs)
         self.runnables = Runnables(self.database, self.adapters)
         self.archiver = Archiver(self.database, self.runs, self.metrics, self.tracer)
         self.recent = Recent(self.database, self.archiver)

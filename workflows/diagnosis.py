@@ -10,6 +10,7 @@ from temporalio.api.enums.v1 import PendingActivityState, PendingWorkflowTaskSta
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import (
     DescribeTaskQueueRequest,
+    DescribeTaskQueueResponse,
     DescribeWorkflowExecutionResponse,
 )
 
@@ -58,12 +59,26 @@ def _stalls(run: DescribeWorkflowExecutionResponse) -> Iterator[Stall]:
 
 async def count_workers(runs: Runs, task_queue: str) -> int:
     """Those that take its activities, as each of ours does."""
+    queue = await _describe(runs, task_queue, TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY)
+    cutoff = datetime.now(UTC) - _POLLED_LATELY
+    return sum(poller.last_access_time.ToDatetime(UTC) > cutoff for poller in queue.pollers)
+
+
+async def count_waiting_tasks(runs: Runs) -> int:
+    """Roughly, the calls and workflow tasks that no worker has taken yet."""
+    kinds = TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY, TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW
+    queues = [await _describe(runs, runs.task_queue, kind) for kind in kinds]
+    return sum(queue.stats.approximate_backlog_count for queue in queues)
+
+
+async def _describe(
+    runs: Runs, task_queue: str, kind: TaskQueueType.ValueType
+) -> DescribeTaskQueueResponse:
     request = DescribeTaskQueueRequest(
         namespace=runs.client.namespace,
         task_queue=TaskQueue(name=task_queue),
-        task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
+        task_queue_type=kind,
+        report_stats=True,
     )
     with temporal_errors():
-        queue = await runs.client.workflow_service.describe_task_queue(request, timeout=PROMPTLY)
-    cutoff = datetime.now(UTC) - _POLLED_LATELY
-    return sum(poller.last_access_time.ToDatetime(UTC) > cutoff for poller in queue.pollers)
+        return await runs.client.workflow_service.describe_task_queue(request, timeout=PROMPTLY)

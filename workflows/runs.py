@@ -8,11 +8,9 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.enums.v1 import HistoryEventFilterType, TaskQueueType
+from temporalio.api.enums.v1 import HistoryEventFilterType
 from temporalio.api.history.v1 import HistoryEvent
-from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import (
-    DescribeTaskQueueRequest,
     GetWorkflowExecutionHistoryRequest,
 )
 from temporalio.client import (
@@ -183,20 +181,6 @@ class Runs:
             if isinstance(refusal := error.cause, ApplicationError) and refusal.type in REFUSALS:
                 raise FlowError(refusal.type, refusal.message) from None
             raise RunNotFound from error  # It closed before it could answer.
-
-    async def calls_waiting(self) -> int:
-        """Roughly, how many calls no worker has taken yet."""
-        request = DescribeTaskQueueRequest(
-            namespace=self.client.namespace,
-            task_queue=TaskQueue(name=self.task_queue),
-            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
-            report_stats=True,
-        )
-        with temporal_errors():
-            queue = await self.client.workflow_service.describe_task_queue(
-                request, timeout=PROMPTLY
-            )
-        return queue.stats.approximate_backlog_count
 
     async def is_reachable(self) -> bool:
         with contextlib.suppress(RPCError):

@@ -5,7 +5,7 @@ keeps its share. The rest queue, and once the queue is full they are refused at 
 parsed only in its turn, since it then takes many times its size.
 
 A run with many calls is far quicker to start than to finish, and would never fill the queue. So
-starts are also refused while the workers are far behind with calls.
+starts are also refused while the workers are far behind.
 """
 
 import asyncio
@@ -16,30 +16,29 @@ from contextlib import asynccontextmanager
 
 from api.errors import ApiError
 from dagdefs import limits
+from workflows.diagnosis import count_waiting_tasks
 from workflows.runs import RunNotFound, Runs, TemporalUnavailable
 
 AT_ONCE = 16
 QUEUE = 500
 QUEUE_BYTES = 2 * limits.PAYLOAD_BYTES
-CALLS_WAITING = 5_000
+TASKS_WAITING = 5_000
 
 _ASK_EVERY_S = 1
 _BELIEVED_FOR_S = 5
 
 
 class Admission:
-    def __init__(self) -> None:
+    def __init__(self, runs: Runs) -> None:
         self._turns = asyncio.Semaphore(AT_ONCE)
         self._queued = 0
         self._bytes = 0
-        self._behind_until = 0.0
-        self._next_check = 0.0
-        self._check: asyncio.Task[None] | None = None
+        self._workers = _Workers(runs)
 
     @asynccontextmanager
-    async def turn(self, runs: Runs, body_bytes: int) -> AsyncIterator[None]:
+    async def turn(self, body_bytes: int) -> AsyncIterator[None]:
         is_full = self._queued >= QUEUE or self._bytes + body_bytes > QUEUE_BYTES
-        if self._workers_are_behind(runs) or is_full:
+        if self._workers.are_behind() or is_full:
             message = "More runs are arriving than can be served. No run was started for this."
             raise ApiError(429, "overloaded", message)
         self._queued += 1
@@ -51,15 +50,23 @@ class Admission:
             self._queued -= 1
             self._bytes -= body_bytes
 
-    def _workers_are_behind(self, runs: Runs) -> bool:
+
+class _Workers:
+    def __init__(self, runs: Runs) -> None:
+        self._runs = runs
+        self._behind_until = 0.0
+        self._next_check = 0.0
+        self._checking: asyncio.Task[None] | None = None
+
+    def are_behind(self) -> bool:
         """As Temporal last said. No start waits for it to say again."""
         now = time.monotonic()
-        if now >= self._next_check and (self._check is None or self._check.done()):
+        if now >= self._next_check and (self._checking is None or self._checking.done()):
             self._next_check = now + _ASK_EVERY_S
-            self._check = asyncio.create_task(self._check_workers(runs))
+            self._checking = asyncio.create_task(self._check())
         return now < self._behind_until
 
-    async def _check_workers(self, runs: Runs) -> None:
+    async def _check(self) -> None:
         with contextlib.suppress(TemporalUnavailable, RunNotFound):
-            is_behind = await runs.calls_waiting() >= CALLS_WAITING
+            is_behind = await count_waiting_tasks(self._runs) >= TASKS_WAITING
             self._behind_until = time.monotonic() + _BELIEVED_FOR_S if is_behind else 0

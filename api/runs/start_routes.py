@@ -89,7 +89,7 @@ async def _start(
     who: Principal = request.user
     who.require_flow(name)
     data = await read_body(request, limits.PAYLOAD_BYTES)
-    async with using.admission.turn(using.runs, len(data)):
+    async with using.admission.turn(len(data)):
         body = parse_json(data) if data.strip() else None
         submission = starting.Submission(
             name, version, who.actor, body, request.headers, request.query_params

@@ -32,7 +32,7 @@ async def receive_webhook(webhook: str, request: Request, using: Using) -> Respo
     body = await read_body(request, limits.PAYLOAD_BYTES)
     key = hook.verify(signed, body)
     no_query = QueryParams()  # It is not signed.
-    async with using.admission.turn(using.runs, len(body)):
+    async with using.admission.turn(len(body)):
         submission = starting.Submission(
             hook.flow, None, f"webhook:{webhook}", parse_json(body), request.headers, no_query
         )

@@ -36,23 +36,25 @@ async def test_starts_past_the_queue_are_refused_and_the_accepted_ones_finish(
     assert (await product.call("x" * 100)).status == 200
 
 
-async def test_starts_are_refused_while_the_workers_are_far_behind_with_calls(
+async def test_starts_are_refused_while_the_workers_are_far_behind(
     temporal_address, tmp_path, adapters, backend, monkeypatch
 ):
-    monkeypatch.setattr(admission, "CALLS_WAITING", 3)
+    monkeypatch.setattr(admission, "TASKS_WAITING", 4)
 
     def answers(status):
         async def probe():
-            return (await product.call(name="empty")).status == status
+            return (await product.call(name="unpublished")).status == status
 
         return probe
 
     async with running_product(temporal_address, tmp_path, adapters, has_worker=False) as product:
         runs = product.services.runs
-        await product.publish(flow("req -> res"), "empty")
         async with Worker(runs.client, task_queue=runs.task_queue, workflows=[Flow]):  # No calls.
-            request_id = await product.start(flow("req -> a", "req -> b", "req -> c"))
-            await until(answers(429), "a refusal")
+            with_calls = await product.start(flow("req -> a", "req -> b", "req -> c"))
+            await product.trace_when(with_calls, lambda trace: trace.outcome("c") == "running")
+        untaken = await product.start(flow("req -> res"))
+        await until(answers(429), "a refusal")
         async with product.worker():
-            assert (await product.ended(request_id))["status"] == "ok"
-            await until(answers(200), "a start")
+            for request_id in (with_calls, untaken):
+                assert (await product.ended(request_id))["status"] == "ok"
+            await until(answers(404), "a start to be let in")
