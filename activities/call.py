@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections import Counter
 from collections.abc import Mapping
 
 from opentelemetry.trace import Tracer
@@ -14,6 +15,7 @@ from activities.attempt import Attempt
 from activities.gate import Gate
 from activities.metrics import CallMetrics
 from activities.spans import end_span, start_call_span
+from dagdefs import limits
 from dagdefs.calls import (
     CALL_ACTIVITY,
     READ_ACTIVITY,
@@ -48,6 +50,7 @@ class Caller:
         self._tracer = tracer
         self._adapters = {name: kinds[config.kind](config) for name, config in configs.items()}
         self._gates = {name: Gate(config) for name, config in configs.items()}
+        self._reading: Counter[str] = Counter()
 
     @activity.defn(name=CALL_ACTIVITY)
     async def call(self, order: CallOrder) -> CallReport:
@@ -62,20 +65,17 @@ class Caller:
 
     @activity.defn(name=READ_ACTIVITY)
     async def read(self, order: ReadOrder) -> ReadReport:
-        now = asyncio.get_running_loop().time()
-        deadline = None if order.within_ms is None else now + order.within_ms / 1000
-        attempts = {
-            attempt_id: asyncio.create_task(self._attempt(call, order, deadline))
-            for attempt_id, call in order.calls.items()
-        }
-        # A cancellation reaches each attempt, which reports a lost worker or raises it again.
-        with contextlib.suppress(asyncio.CancelledError):
-            await asyncio.gather(*attempts.values(), return_exceptions=True)
-        return ReadReport(
-            request_id=order.request_id,
-            inline_bytes=order.inline_bytes,
-            reports={attempt_id: attempt.result() for attempt_id, attempt in attempts.items()},
-        )
+        """Declines while too many runs wait here, or one slow backend would hold up every flow."""
+        run, reports = order.request_id, {}
+        if run in self._reading or len(self._reading) < limits.RUNS_READING_LOCALLY:
+            self._reading[run] += 1
+            try:
+                reports = await self._read_all(order)
+            finally:
+                self._reading[run] -= 1
+                if not self._reading[run]:
+                    del self._reading[run]
+        return ReadReport(request_id=run, inline_bytes=order.inline_bytes, reports=reports)
 
     def find(self, name: str) -> tuple[Adapter, Gate]:
         if name not in self._adapters:
@@ -85,6 +85,18 @@ class Caller:
 
     async def close(self) -> None:
         await asyncio.gather(*(adapter.close() for adapter in self._adapters.values()))
+
+    async def _read_all(self, order: ReadOrder) -> dict[str, CallReport]:
+        now = asyncio.get_running_loop().time()
+        deadline = None if order.within_ms is None else now + order.within_ms / 1000
+        attempts = {
+            attempt_id: asyncio.create_task(self._attempt(call, order, deadline))
+            for attempt_id, call in order.calls.items()
+        }
+        # A cancellation reaches each attempt, which reports a lost worker or raises it again.
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.gather(*attempts.values(), return_exceptions=True)
+        return {attempt_id: attempt.result() for attempt_id, attempt in attempts.items()}
 
     async def _attempt(self, call: Call, order: Order, deadline: float | None = None) -> CallReport:
         """Counted and traced, even if it is cancelled."""

@@ -123,6 +123,9 @@ KEY_MISSING = CallFailure(
     message="A worker could not decrypt the call, and did not send it.",
     delivery=Delivery.REFUSED,
 )
+DECLINED = CallFailure(
+    code="declined", message="The worker had no room to read locally.", delivery=Delivery.REFUSED
+)
 WITHDRAWN = CallFailure(
     code="cancelled", message="The call was cancelled.", delivery=Delivery.REFUSED
 )
@@ -160,3 +163,4 @@ class ReadOrder(Order):
 
 class ReadReport(RunData):
     reports: dict[str, CallReport]
+    """Empty if the worker declined them."""

@@ -32,6 +32,7 @@ EXPRESSION_STEPS = 1_000_000  # For all the templates of one node.
 NUMBER_DIGITS = 4_000
 
 PARALLEL_CALLS = 500  # Temporal fails a task at 2 000 pending activities.
+RUNS_READING_LOCALLY = 100  # On one worker. Each keeps a workflow task open meanwhile.
 LOST_WORKERS = 5
 HISTORY_EVENTS = 46_000
 CALL_EVENTS = 7

@@ -1,6 +1,7 @@
 """Turns calls into activities: our own, ours run locally, or another team's."""
 
 import asyncio
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -99,10 +100,13 @@ class Dispatcher:
             RawValue(json_payload(order.model_dump_json().encode())),  # It never leaves the worker.
             **_options(next(iter(calls)), reads, _BACKSTOP_MS),
         )
-        node_ids = [call.node_id for call in reads]
-        return Flight(
-            node_ids, handle, lambda end: replies_to_reads(end, len(reads)), is_local=True
-        )
+        by_node = {call.node_id: call for call in reads}
+        read = functools.partial(replies_to_reads, count=len(reads))
+        return Flight([*by_node], handle, read, is_local=True, calls=by_node)
+
+    def take_back(self, call: Call) -> None:
+        """It was not made, so it goes again under the same id, and is traced as one attempt."""
+        self._attempts[call.node_id] -= 1
 
     def _start_outside(self, call: Call, profile: AdapterProfile) -> Flight:
         inputs = [dump_json(call.args["input"])] if "input" in call.args else []
@@ -132,9 +136,8 @@ class Dispatcher:
 
 def _flight_of(call: Call, pending: asyncio.Future[Any]) -> Flight:
     is_write = call.effect is not Effect.READ
-    return Flight(
-        [call.node_id], pending, lambda end: [reply_to(end, True)[0]], is_write, call=call
-    )
+    calls = {call.node_id: call}
+    return Flight([*calls], pending, lambda end: [reply_to(end, True)[0]], is_write, calls=calls)
 
 
 def _options(attempt: str, calls: Sequence[Call], slack_ms: int) -> dict[str, Any]:

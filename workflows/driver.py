@@ -12,7 +12,7 @@ from itertools import islice
 from temporalio import workflow
 
 from dagdefs import limits
-from dagdefs.calls import KEY_MISSING, WITHDRAWN, WORKER_LOST, Call, Effect
+from dagdefs.calls import DECLINED, KEY_MISSING, WITHDRAWN, WORKER_LOST, Call, Effect
 from dagdefs.definition import Mode
 from dagdefs.graph import Graph
 from dagdefs.nodes.contract import Reply
@@ -63,7 +63,7 @@ class Driver:
         self._arrivals: deque[Flight] = deque()
         self._aborted: set[str] = set()
         self._reads_locally = False
-        self._has_lost_a_worker = False
+        self._may_read_locally = self._definition.mode is Mode.EXPRESS
         self._held_since: datetime | None = None
         self._stopped = False
         self._rest: asyncio.Task[None] | None = None
@@ -206,8 +206,7 @@ class Driver:
         calls = [event for event in self._backlog if isinstance(event, Call | Child)]
         # A local activity would hold a write back, as it does every other command of its task.
         self._reads_locally = (
-            self._definition.mode is Mode.EXPRESS
-            and not self._has_lost_a_worker  # A local read would stay on the one that is stopping.
+            self._may_read_locally
             and not any(map(_is_write, calls))
             and not (calls and any(flight.is_write for flight in self._flights.values()))
         )
@@ -261,14 +260,19 @@ class Driver:
             if self._flights.get(node_id) is flight:
                 del self._flights[node_id]
                 if flight.is_local and reply.failure and reply.failure.code == WORKER_LOST.code:
-                    self._has_lost_a_worker = True
+                    self._may_read_locally = False  # They would stay on the one that is stopping.
                 self._take(node_id, flight, reply)
 
     def _take(self, node_id: str, flight: Flight, reply: Reply) -> None:
-        """A worker's missing key is no fault of the node's, and costs it no attempt."""
-        if flight.call is None or reply.failure != KEY_MISSING:
+        """A call that a worker hands back is no fault of the node's, and costs it no attempt."""
+        call = flight.calls.get(node_id)
+        if call is None or reply.failure not in (KEY_MISSING, DECLINED):
             self._scheduler.deliver(node_id, reply)
         elif node_id in self._aborted:
             self._scheduler.deliver(node_id, Reply(failure=WITHDRAWN))
+        elif reply.failure == KEY_MISSING:
+            self._watch(self._dispatcher.start_later(call))
         else:
-            self._watch(self._dispatcher.start_later(flight.call))
+            self._may_read_locally = self._reads_locally = False
+            self._dispatcher.take_back(call)
+            self._backlog.append(call)

@@ -1,8 +1,8 @@
 """Something that nodes are waiting for: an activity, a timer or a child workflow."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from temporalio import workflow
@@ -26,8 +26,8 @@ class Flight:
     is_local: bool = False
     withdraw: Callable[[], object] | None = None
     """By default, `pending` is cancelled."""
-    call: Call | None = None
-    """Set for our own activity, which a worker with no key hands back unsent."""
+    calls: Mapping[str, Call] = field(default_factory=dict)
+    """By node id, for our own activities, which a worker may hand back unsent."""
 
     def replies(self) -> Sequence[Reply]:
         if self.pending.cancelled():

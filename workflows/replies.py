@@ -5,6 +5,7 @@ from temporalio.api.common.v1 import Payload
 from temporalio.common import RawValue
 
 from dagdefs.calls import (
+    DECLINED,
     KEY_MISSING,
     WITHDRAWN,
     WORKER_LOST,
@@ -56,7 +57,8 @@ def replies_to_reads(end: Payload | BaseException, count: int) -> list[Reply]:
     if not isinstance(end, Payload):
         return [reply_to(end, True)[0]] * count
     data = end.data
-    reports = load_model(ReadReport, data).reports.values()
+    if not (reports := load_model(ReadReport, data).reports.values()):
+        return [Reply(failure=DECLINED)] * count
     return [Reply(report.value, report.failure, len(data) // count) for report in reports]
 
 

@@ -14,6 +14,7 @@ from temporalio.worker import (
     Worker,
 )
 
+from dagdefs import limits
 from workflows.flow import Flow
 from workflows.launcher import Launcher
 
@@ -32,9 +33,9 @@ def flow_worker(
         # Calls only wait, so they are cheap. Each adapter has its own limits.
         max_concurrent_activities=2_000,
         max_concurrent_local_activities=2_000,
-        # A run keeps its task while its local reads wait, so more would suit slow backends.
-        # But an overloaded worker with 1 000 open lets them all time out, and finishes no run.
-        max_concurrent_workflow_tasks=100,
+        # Some are left for runs that are not reading. With many more, an overloaded worker would
+        # let them all time out, and finish no run.
+        max_concurrent_workflow_tasks=limits.RUNS_READING_LOCALLY + 25,
         max_eager_activity_reservations_per_workflow_task=100,
         # These two bound how long a dead worker's runs, and a cancelled call, go unnoticed.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from temporalio.worker import Replayer
 
+from dagdefs import limits
 from tests.flows import flow, post
 from tests.servers.backend import Answer
 from tests.servers.product import running_product
@@ -122,3 +123,42 @@ async def test_a_long_read_that_outlasts_the_drain_goes_to_the_next_worker(
             trace = await product.ended(request_id)
         await replayed_events(product, request_id)
     assert (trace.attempts("quick"), trace.attempts("slow")) == ([None], ["worker_lost", None])
+
+
+@pytest.mark.parametrize("dispatch", ["layers", "ready"])
+async def test_reads_that_a_full_worker_declines_are_made_once_as_regular_activities(
+    product, backend, monkeypatch, dispatch
+):
+    monkeypatch.setattr(limits, "RUNS_READING_LOCALLY", 1)
+    backend.script("flaky", Answer(status=503), Answer("b"))
+    settings = EXPRESS | {"dispatch": dispatch}
+    paths = "req -> a -> m", "req -> flaky -> m -> last -> res"
+    definition = flow(*paths, flaky={"retry": {"attempts": 2, "backoff_ms": 0}}, settings=settings)
+    release = backend.hold("slow")
+    waiting = await product.start(flow("req -> slow", settings=EXPRESS))
+    await backend.receives("slow")
+
+    async def regular_activities():
+        reply, trace = await product.run(definition)
+        events = await replayed_events(product, reply.request_id)
+        scheduled = (it.activity_task_scheduled_event_attributes.activity_id for it in events)
+        return trace, sorted(filter(None, scheduled))
+
+    trace, regular = await regular_activities()
+    assert regular == ["a", "flaky", "flaky#2", "last"]
+    assert (trace.attempts("a"), trace.attempts("flaky")) == ([None], ["http_503", None])
+    assert sorted(backend.names) == ["a", "flaky", "flaky", "last", "slow"]
+    release.set()
+    await product.ended(waiting)
+    assert (await regular_activities())[1] == []
+
+
+async def test_a_slow_backend_under_many_express_runs_holds_up_no_other_flow(product, backend):
+    release = backend.hold("slow")
+    await product.publish(flow("req -> slow", settings=EXPRESS), "stuck")
+    many, unawaited = limits.RUNS_READING_LOCALLY + 40, {"Prefer": "respond-async"}
+    await asyncio.gather(*(product.call(name="stuck", headers=unawaited) for _ in range(many)))
+    await backend.receives("slow", many)
+    reply, _ = await product.run(flow("req -> quick -> res", settings=EXPRESS))
+    release.set()
+    assert reply.json == "quick"
