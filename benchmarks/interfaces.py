@@ -57,14 +57,19 @@ def commands(servers, file, request_id):
         done = await tracewalk(*arguments, env=env, stdout=subprocess.DEVNULL)
         assert done.returncode == 0, done.stderr
 
+    async def publish():
+        file.write_text(f"description: Edit {next(edits)}\n{unedited}")
+        await command("publish", file)
+
+    edits, unedited = itertools.count(), file.read_text()
     lines = [
         ("validate", file, f"--adapters={servers.folder / 'adapters.json'}"),
-        ("publish", file),
         ("runs",),
         ("trace", request_id),
         ("run", "example"),
     ]
-    return {f"`tracewalk {line[0]}`": lambda line=line: command(*line) for line in lines}
+    acts = {f"`tracewalk {line[0]}`": lambda line=line: command(*line) for line in lines}
+    return acts | {"`tracewalk publish`": publish}
 
 
 async def start_dev(folder):
