@@ -1,6 +1,8 @@
 """A namespace needs the search attributes, or Temporal would refuse each run in turn."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
@@ -20,6 +22,7 @@ from workflows.runs import PROMPTLY
 logger = logging.getLogger(__name__)
 
 _TO_ADD = timedelta(seconds=60)  # Elasticsearch must change its mapping.
+_TO_REFRESH_S = 70  # Two seconds on SQL, and a minute on Elasticsearch.
 _REFUSALS = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
 
 
@@ -55,7 +58,22 @@ async def add_missing(client: Client, wanted: Mapping[str, str]) -> list[str]:
         types = {name: _type(wanted[name]) for name in missing}
         request = AddSearchAttributesRequest(namespace=client.namespace, search_attributes=types)
         await client.operator_service.add_search_attributes(request, timeout=_TO_ADD)
+    await _until_usable(client, wanted)
     return missing
+
+
+async def _until_usable(client: Client, names: Iterable[str]) -> None:
+    """Temporal refuses a new attribute, in a query as in a start, until it refreshes its cache."""
+    query = " AND ".join(['WorkflowId = "none"', *(f"{name} IS NOT NULL" for name in names)])
+    give_up_at = time.monotonic() + _TO_REFRESH_S
+    while True:
+        try:
+            await client.count_workflows(query, rpc_timeout=PROMPTLY)
+            return
+        except RPCError as error:
+            if error.status is not RPCStatusCode.INVALID_ARGUMENT or time.monotonic() > give_up_at:
+                raise
+        await asyncio.sleep(0.2)
 
 
 async def _missing(client: Client, wanted: Mapping[str, str]) -> list[str]:

@@ -24,6 +24,8 @@ SINGLE_USER_CONFIG: dict[str, bool | int | str] = {
     "history.rps": 100_000,
     "matching.rps": 100_000,
     "matching.persistenceMaxQPS": 100_000,
+    # As on any other server. This one would read its search attributes again for every request.
+    "system.forceSearchAttributesCacheRefreshOnRead": False,
     # With several partitions, a task and an idle poller can wait in different ones.
     "matching.numTaskqueueReadPartitions": 1,
     "matching.numTaskqueueWritePartitions": 1,
