@@ -9,7 +9,7 @@ from temporalio import activity, workflow
 from temporalio.client import Client
 from temporalio.converter import DataConverter
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
-from temporalio.service import TLSConfig
+from temporalio.service import GrpcCompression, TLSConfig
 
 from tracewalk import logs
 from tracewalk.errors import CommandError
@@ -32,6 +32,8 @@ async def connect(settings: Settings, converter: DataConverter = DataConverter.d
             tls=tls or False,
             api_key=api_key.get_secret_value().strip() if api_key else None,
             runtime=_runtime(),
+            # Large payloads go to the blob store, and gzip costs more than it saves on the rest.
+            grpc_compression=GrpcCompression.NONE,
         )
     except (RuntimeError, ValueError) as error:
         how = "with TLS" if tls else "without TLS"
