@@ -23,6 +23,7 @@ async def small_flows(servers):
         "Empty": (flows.empty(), 200),
         "200 decisions and transforms": (flows.logic(200), 200),
         f"Uneven branches, longest path {flows.UNEVEN_PATH_MS} ms": (flows.uneven(), 9),
+        "The same, express": (flows.uneven() | {"mode": "express"}, 9),
     }
     for label, (definition, times) in shapes.items():
         await servers.api.publish(definition, "shape")
