@@ -3,7 +3,6 @@
 import uuid
 from dataclasses import dataclass
 
-from dagdefs.ids import derived_id
 from dagdefs.nodes.contract import SubRun
 from dagdefs.plan import Plan
 from dagdefs.resumption import Resumption
@@ -39,7 +38,7 @@ class Lineage:
     def child(self, node_id: str, wanted: SubRun) -> Child:
         return Child(
             Parent(request_id=self.request_id, node_id=node_id, key=wanted.key),
-            derived_id(_IDS, f"{self.request_id}/{wanted.key}"),
+            str(uuid.uuid5(_IDS, f"{self.request_id}/{wanted.key}")),
             f"{self.seed}/{wanted.key}",
             wanted.plan,
             wanted.version,

@@ -15,7 +15,6 @@ from pydantic import (
 from dagdefs import limits
 from dagdefs.calls import Call, Effect, Retry
 from dagdefs.errors import FlowError
-from dagdefs.ids import derived_id
 from dagdefs.jobs import Job
 from dagdefs.kinds.args import Args, UncheckedArgs
 from dagdefs.model import NOT_BOOLEAN, Model
@@ -63,7 +62,7 @@ class Target(Model):
             args=self.args.render(scope),
             effect=self.effect(scope.adapters),
             timeout_ms=timeout_ms,
-            idempotency_key=derived_id(_KEYS, f"{scope.request_id}/{node_id}/{part}"),
+            idempotency_key=str(uuid.uuid5(_KEYS, f"{scope.request_id}/{node_id}/{part}")),
             fallback=part if isinstance(part, int) else 0,
         )
 
