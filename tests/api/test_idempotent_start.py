@@ -11,7 +11,8 @@ PAY = flow("req -> pay -> res", pay=post(), res={"status": 201, "headers": {"X-P
 
 
 def whole(reply):
-    return reply.status, reply.body, {**reply.headers, "date": None}
+    headers = {name: value for name, value in reply.headers.items() if name.lower() != "date"}
+    return reply.status, reply.body, headers
 
 
 async def test_a_resend_gets_the_same_answer_during_the_run_and_after(stored, backend):
