@@ -1,5 +1,6 @@
 """What is known of a run: its `composite_trace`, its answer and the data behind them."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -169,6 +170,11 @@ class NodeTrace(Model):
     answered_by: Omittable[str] = None
     """Who sent its signal."""
     compensation: Omittable[Compensation] = None
+
+
+def worst_compensation(nodes: Iterable[NodeTrace]) -> CompensationStatus | None:
+    statuses = (node.compensation.status for node in nodes if node.compensation)
+    return max(statuses, key=list(CompensationStatus).index, default=None)
 
 
 class Trace(Model):

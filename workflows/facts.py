@@ -23,6 +23,7 @@ from dagdefs.trace import (
     Signal,
     SkipReason,
     Trace,
+    worst_compensation,
 )
 from workflows.messages import JournalPage, RunInput, node_of
 
@@ -140,7 +141,6 @@ class RunFacts:
             for layer, node_ids in enumerate(self._plan.layers)
             for node_id in node_ids
         )
-        undone = [node.compensation.status for node in nodes if node.compensation]
         return Trace(
             request_id=self._run.request_id,
             flow=self._plan.flow,
@@ -155,7 +155,7 @@ class RunFacts:
             resumed_from=resumption.resumed_from if resumption else None,
             first_request_id=resumption.first_request_id if resumption else None,
             parent=self._run.parent,
-            compensation=max(undone, key=list(CompensationStatus).index) if undone else None,
+            compensation=worst_compensation(nodes),
             nodes=nodes,
         )
 

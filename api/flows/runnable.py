@@ -14,7 +14,7 @@ from dagdefs.linking import link
 from dagdefs.nodes.contract import Adapters
 from dagdefs.plan import Pinned, Plan
 from dagdefs.plan_cache import plan_cache
-from dagdefs.value_schema import ValueSchema
+from dagdefs.value_schema import ValueSchema, schema_of
 
 
 @dataclass(frozen=True)
@@ -72,5 +72,4 @@ class Runnables:
     async def _load(self, name: str, version: int) -> Runnable:
         row = await self._database.read(lambda session: store.version_row(session, name, version))
         plan = Plan.model_validate_json(row.plan).rebound(self._adapters)
-        schema = plan.definition.input_schema
-        return Runnable(version, plan, None if schema is None else ValueSchema(schema))
+        return Runnable(version, plan, schema_of(plan.definition.input_schema))

@@ -4,16 +4,15 @@ from sqlmodel import Session
 
 from api.archive.tables import RunRow
 from api.resumes.links import successor
-from dagdefs.trace import CompensationStatus, NodeTrace, RunStatus, Trace
+from dagdefs.trace import CompensationStatus, NodeTrace, RunStatus, Trace, worst_compensation
 
 
 def with_sequels(session: Session, trace: Trace) -> Trace:
     """Of a run that ended early: the run that resumed it, and the undoings finished since."""
     nodes = tuple(_with_later_undoing(session, node) for node in trace.nodes)
-    undone = (node.compensation.status for node in nodes if node.compensation)
     news = {
         "resumed_by": successor(session, trace.request_id),
-        "compensation": max(undone, key=list(CompensationStatus).index, default=None),
+        "compensation": worst_compensation(nodes),
         "nodes": nodes,
     }
     return trace.model_copy(update=news)
